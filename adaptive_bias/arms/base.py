@@ -1,0 +1,67 @@
+"""The contract of an arm."""
+
+import abc
+import enum
+import math
+from typing import TYPE_CHECKING
+
+from adaptive_bias.randomness import Random
+
+
+class Domain(enum.Enum):
+    """A set of rewards that a rule can be limited to."""
+
+    REAL = "any number"
+    NONNEGATIVE = "numbers from 0 up"
+    COUNT = "whole numbers from 0 up"
+    UNIT = "numbers from 0 to 1"
+    BINARY = "0 and 1"
+
+    def covers(self, low: float, high: float, whole: bool) -> bool:
+        """Whether it holds all rewards from ``low`` to ``high`` (or all whole ones)."""
+        return (
+            (low >= 0 or self is Domain.REAL)
+            and (high <= 1 or self not in (Domain.UNIT, Domain.BINARY))
+            and (whole or self not in (Domain.COUNT, Domain.BINARY))
+        )
+
+
+class Arm(abc.ABC):
+    """A reward distribution: frozen parameters, a ``mean`` and a `draw` method.
+
+    ``mean`` may be a field or a property. The other properties default to "not known".
+    """
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def mean(self) -> float:
+            """The true mean."""
+
+    @abc.abstractmethod
+    def draw(self, random: Random) -> float:
+        """One reward. The engine compiles this method as it does a rule's."""
+
+    @property
+    def variance(self) -> float:
+        """The variance: ``inf`` if there is none, NaN if it is not known."""
+        return math.nan
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest reward."""
+        return -math.inf, math.inf
+
+    @property
+    def whole_valued(self) -> bool:
+        """Whether every reward is a whole number."""
+        return False
+
+    @property
+    def tail_index(self) -> float:
+        """Every absolute moment of a lower order than this is known to be finite."""
+        if all(map(math.isfinite, self.support)):
+            return math.inf
+        return 2.0 if math.isfinite(self.variance) else 1.0

@@ -1,0 +1,137 @@
+"""Arms with continuous rewards."""
+
+import math
+
+import attrs
+
+from adaptive_bias.arms.base import Arm
+from adaptive_bias.errors import InputError
+from adaptive_bias.parameters import real
+from adaptive_bias.randomness import Random
+
+
+@attrs.frozen
+class Gaussian(Arm):
+    """Normal rewards with this mean and standard deviation."""
+
+    mean: float = attrs.field(validator=real())
+    sd: float = attrs.field(default=1.0, validator=real(above=0))
+
+    def draw(self, random: Random) -> float:
+        return random.normal(self.mean, self.sd)
+
+    @property
+    def variance(self) -> float:
+        return self.sd**2
+
+    @property
+    def tail_index(self) -> float:
+        return math.inf
+
+
+@attrs.frozen
+class Exponential(Arm):
+    """Exponential rewards with this mean (not rate)."""
+
+    mean: float = attrs.field(validator=real(above=0))
+
+    def draw(self, random: Random) -> float:
+        return random.exponential(self.mean)
+
+    @property
+    def variance(self) -> float:
+        return self.mean**2
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    @property
+    def tail_index(self) -> float:
+        return math.inf
+
+
+@attrs.frozen
+class Uniform(Arm):
+    """Rewards spread evenly from ``low`` to ``high``."""
+
+    low: float = attrs.field(default=0.0, validator=real())
+    high: float = attrs.field(default=1.0, validator=real())
+
+    def __attrs_post_init__(self) -> None:
+        if self.low >= self.high:
+            raise InputError(f"{self!r} has no width. Give a low that is below high.")
+
+    def draw(self, random: Random) -> float:
+        return random.uniform(self.low, self.high)
+
+    @property
+    def mean(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def variance(self) -> float:
+        return (self.high - self.low) ** 2 / 12
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.low, self.high
+
+
+def _require_mean(arm: Arm, parameter: str) -> None:
+    if arm.tail_index <= 1:
+        raise InputError(f"{arm!r} has no mean, so it has no bias. Give a {parameter} above 1.")
+
+
+@attrs.frozen
+class StudentT(Arm):
+    """Student's t with ``df`` degrees of freedom, times ``scale``, plus ``mean``."""
+
+    df: float = attrs.field(validator=real())
+    mean: float = attrs.field(default=0.0, validator=real())
+    scale: float = attrs.field(default=1.0, validator=real(above=0))
+
+    def __attrs_post_init__(self) -> None:
+        _require_mean(self, "df")
+
+    def draw(self, random: Random) -> float:
+        z = random.normal()
+        return self.mean + self.scale * z * math.sqrt(self.df / (2 * random.gamma(self.df / 2)))
+
+    @property
+    def variance(self) -> float:
+        return self.scale**2 * self.df / (self.df - 2) if self.df > 2 else math.inf
+
+    @property
+    def tail_index(self) -> float:
+        return self.df
+
+
+@attrs.frozen
+class Pareto(Arm):
+    """Rewards from ``scale`` up, with ``P(X > x) = (scale / x) ** shape``."""
+
+    shape: float = attrs.field(validator=real())
+    scale: float = attrs.field(default=1.0, validator=real(above=0))
+
+    def __attrs_post_init__(self) -> None:
+        _require_mean(self, "shape")
+
+    def draw(self, random: Random) -> float:
+        return self.scale * math.exp(random.exponential() / self.shape)
+
+    @property
+    def mean(self) -> float:
+        return self.scale * self.shape / (self.shape - 1)
+
+    @property
+    def variance(self) -> float:
+        return self.mean**2 / (self.shape * (self.shape - 2)) if self.shape > 2 else math.inf
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.scale, math.inf
+
+    @property
+    def tail_index(self) -> float:
+        return self.shape

@@ -1,0 +1,117 @@
+"""Arms with discrete rewards."""
+
+import functools
+import math
+import reprlib
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.arms.base import Arm
+from adaptive_bias.errors import InputError
+from adaptive_bias.parameters import check_probabilities, checked, real, reals
+from adaptive_bias.randomness import Random
+from adaptive_bias.randomness.categorical import cumulative, locate
+
+
+@attrs.frozen
+class Bernoulli(Arm):
+    """A reward of 1 with probability ``p``, else 0."""
+
+    p: float = attrs.field(validator=real(least=0, most=1))
+
+    def draw(self, random: Random) -> float:
+        return 1.0 if random.bernoulli(self.p) else 0.0
+
+    @property
+    def mean(self) -> float:
+        return self.p
+
+    @property
+    def variance(self) -> float:
+        return self.p * (1 - self.p)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
+    def whole_valued(self) -> bool:
+        return True
+
+
+@attrs.frozen
+class Poisson(Arm):
+    """Poisson counts with this mean."""
+
+    mean: float = attrs.field(validator=real(above=0, most=1e9))
+
+    def draw(self, random: Random) -> float:
+        return random.poisson(self.mean)
+
+    @property
+    def variance(self) -> float:
+        return self.mean
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    @property
+    def whole_valued(self) -> bool:
+        return True
+
+    @property
+    def tail_index(self) -> float:
+        return math.inf
+
+
+@attrs.frozen
+class Finite(Arm):
+    """One of a list of values, equally likely unless ``probabilities`` are given.
+
+    ``Finite(data)`` resamples observed rewards with replacement.
+    """
+
+    values: Sequence[float] = attrs.field(validator=reals(), repr=reprlib.repr)
+    probabilities: Sequence[float] | None = attrs.field(
+        default=None, validator=checked(check_probabilities, optional=True), repr=reprlib.repr
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if self.probabilities is not None and len(self.probabilities) != len(self.values):
+            raise InputError(
+                f"Finite has {len(self.values)} values but {len(self.probabilities)} "
+                "probabilities. Give one probability for each value."
+            )
+
+    def draw(self, random: Random) -> float:
+        if len(self._cumulative) == 0:
+            return float(self._values[random.integer(len(self._values))])
+        return float(self._values[locate(self._cumulative, random.uniform())])
+
+    @functools.cached_property
+    def _values(self) -> NDArray[np.float64]:
+        return np.array(self.values)
+
+    @functools.cached_property
+    def _cumulative(self) -> NDArray[np.float64]:
+        return np.empty(0) if self.probabilities is None else cumulative(self.probabilities)
+
+    @functools.cached_property
+    def mean(self) -> float:
+        return float(np.average(self._values, weights=self.probabilities))
+
+    @property
+    def variance(self) -> float:
+        return float(np.average((self._values - self.mean) ** 2, weights=self.probabilities))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self._values.min()), float(self._values.max())
+
+    @property
+    def whole_valued(self) -> bool:
+        return bool(np.all(self._values % 1 == 0))

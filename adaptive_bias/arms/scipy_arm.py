@@ -1,0 +1,118 @@
+"""Any frozen scipy.stats distribution as an arm, and the check on a user's list of arms."""
+
+import functools
+import math
+import numbers
+import reprlib
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.arms.base import Arm
+from adaptive_bias.errors import InputError
+from adaptive_bias.parameters import check_list
+from adaptive_bias.randomness import Random
+
+MAX_ARMS = 100_000
+
+
+def _is_frozen_distribution(candidate: object) -> bool:
+    return all(hasattr(candidate, name) for name in ("dist", "args", "kwds", "ppf"))
+
+
+@attrs.frozen(repr=False)
+class ScipyArm(Arm):
+    """Rewards from a frozen scipy.stats distribution, drawn through its quantile function.
+
+    A frozen distribution in a list of arms is wrapped in this class for you.
+    """
+
+    distribution: Any
+
+    def __attrs_post_init__(self) -> None:
+        if not _is_frozen_distribution(self.distribution):
+            raise InputError(
+                f"{reprlib.repr(self.distribution)} is not a frozen scipy.stats distribution. "
+                "Call it with its parameters, as in scipy.stats.gamma(2)."
+            )
+        if not math.isfinite(self.mean):
+            raise InputError(
+                f"{self!r} has no finite mean, so it has no bias. Check its parameters, "
+                "or use a distribution with lighter tails."
+            )
+
+    def __repr__(self) -> str:
+        frozen = self.distribution
+        arguments = [*map(str, frozen.args), *(f"{k}={v}" for k, v in frozen.kwds.items())]
+        return f"scipy.stats.{frozen.dist.name}({', '.join(arguments)})"
+
+    def draw(self, random: Random) -> float:
+        return float(self.quantiles(np.array(random.uniform())))
+
+    def quantiles(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The rewards at these points of the distribution function."""
+        return np.asarray(self.distribution.ppf(shares), dtype=np.float64)
+
+    def _statistic(self, letter: str) -> float:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # scipy warns of the missing moments that we ask about
+            value = np.asarray(self.distribution.stats(letter))
+        if value.size != 1:
+            raise InputError(f"{self!r} is {value.size} distributions. Give one for each arm.")
+        return float(value.item())
+
+    @functools.cached_property
+    def mean(self) -> float:
+        return self._statistic("m")
+
+    @functools.cached_property
+    def variance(self) -> float:
+        variance = self._statistic("v")
+        return variance if variance >= 0 else math.inf
+
+    @property
+    def support(self) -> tuple[float, float]:
+        low, high = self.distribution.support()
+        return float(low), float(high)
+
+    @property
+    def whole_valued(self) -> bool:
+        family = self.distribution.dist
+        points = self.distribution.median() + getattr(family, "xk", np.zeros(1))
+        return hasattr(family, "pmf") and bool(np.all(points % 1 == 0))
+
+    @functools.cached_property
+    def tail_index(self) -> float:
+        known = Arm.tail_index.fget(self)  # type: ignore[attr-defined]
+        if known == 2 and math.isfinite(self._statistic("k")):
+            return 4.0
+        return float(known)
+
+
+def as_arms(arms: Iterable[Any]) -> tuple[Arm, ...]:
+    """Check a user's arms, wrapping frozen scipy.stats distributions."""
+    items = check_list("arms", arms)
+    if len(items) > MAX_ARMS:
+        raise InputError(f"There are {len(items):,} arms. Use at most {MAX_ARMS:,}.")
+    return tuple(_as_arm(number, item) for number, item in enumerate(items))
+
+
+def _as_arm(number: int, item: Any) -> Arm:
+    if _is_frozen_distribution(item):
+        return ScipyArm(item)
+    if not isinstance(item, Arm):
+        raise InputError(
+            f"Arm {number} is {reprlib.repr(item)}, which is not a distribution. Give one such as "
+            "Gaussian(0.5), Bernoulli(0.5) or scipy.stats.gamma(2)."
+        )
+    mean = getattr(item, "mean", None)
+    if not isinstance(mean, numbers.Real) or not math.isfinite(mean):
+        raise InputError(
+            f"Arm {number}, {item!r}, has no finite mean (its mean is {mean!r}), so it has no "
+            "bias. Give it a field or property `mean` that holds a finite number."
+        )
+    return item

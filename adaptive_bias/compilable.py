@@ -1,0 +1,84 @@
+"""What plain Python needs in order to mean the same when the engine compiles it.
+
+Engine code and rules are ordinary Python that never imports numba. Each function here has a
+machine-code twin in `adaptive_bias.engine.intrinsics`.
+"""
+
+import ctypes
+import numbers
+import reprlib
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.errors import RuleError
+
+_Class = TypeVar("_Class", bound=type)
+
+STRUCTS: set[type] = set()
+
+Kernel = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
+RealFunction = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * 3)
+
+
+def struct(cls: _Class) -> _Class:
+    """Let compiled code build this attrs class (by position) and call its methods."""
+    STRUCTS.add(cls)
+    return cls
+
+
+def u64(value: int) -> int:
+    """The value as an unsigned 64-bit integer, wrapping round."""
+    return value & 0xFFFF_FFFF_FFFF_FFFF
+
+
+def counter() -> list[int]:
+    """One mutable integer, at 0. Compiled, it lasts until the calling function returns."""
+    return [0]
+
+
+def record(records: Any, number: int) -> Any:
+    """One of the objects that a kernel was given."""
+    return records[number]
+
+
+def window(buffer: Any, start: int, size: int) -> NDArray[np.float64]:
+    """Part of a flat buffer, as an array."""
+    return np.asarray(buffer[start : start + size])
+
+
+def call_kernel(address: int, block: int, rules: int, t: int, active: int, part: int) -> int:
+    """Call the kernel at an address."""
+    return int(Kernel(address)(block, rules, t, active, part))
+
+
+def call_real(address: int, a: float, b: float, c: float) -> float:
+    """Call the function of three numbers at an address."""
+    return float(RealFunction(address)(a, b, c))
+
+
+def reject(message: str, *values: object) -> None:
+    """Fail. Compiled code only stops; the engine then repeats the step in Python for the text."""
+    raise RuleError(message.format(*values))
+
+
+def as_whole(value: Any) -> int:
+    """What a rule returned, if it is an integer."""
+    if type(value) is not int and not isinstance(value, numbers.Integral):
+        reject("it returned {}. Return an integer.", reprlib.repr(value))
+    return int(value)
+
+
+def as_real(value: Any) -> float:
+    """What a rule returned, if it is a number."""
+    if type(value) is not float and not isinstance(value, numbers.Real | np.bool_):
+        reject("it returned {}. Return a number.", reprlib.repr(value))
+    return float(value)
+
+
+def as_truth(value: Any) -> bool:
+    """What a rule returned, if it is True or False."""
+    if type(value) is not bool and not isinstance(value, np.bool_):
+        reject("it returned {}. Return True or False.", reprlib.repr(value))
+    return bool(value)

@@ -1,0 +1,1 @@
+"""The simulator. Importing it does not import numba; compiling the first kernel does."""

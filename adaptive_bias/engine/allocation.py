@@ -1,0 +1,193 @@
+"""Setting up a block's memory for a program and a batch, and reading the outcomes from it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.engine.batch import Batch, Outcomes
+from adaptive_bias.engine.block import ABSENT, FIRST_STOPPER, GENERAL, SAMPLER, SCORED, Block
+from adaptive_bias.engine.kernels import draw_quantiles
+from adaptive_bias.engine.program import Program
+from adaptive_bias.engine.records import address_of
+from adaptive_bias.errors import LimitError
+from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
+
+_LANES = 256
+_LANES_WITH_PYTHON = 64
+_LANES_WITH_SCIPY = 4096
+_BLOCK_BYTES = 64 * 2**20
+MAX_PATH_BYTES = 4 * 2**30
+
+
+def _flat(size: int, dtype: type) -> NDArray[Any]:
+    return np.zeros(max(size, 1), dtype=dtype)
+
+
+def _lanes(program: Program, batch: Batch, bytes_per_run: int) -> int:
+    n_runs = len(batch.run_numbers)
+    if batch.keeps_path:
+        return n_runs
+    wanted = _LANES
+    if program.runs_python:
+        wanted = _LANES_WITH_PYTHON
+    elif any(stage.kernel is draw_quantiles for stage in program.groups):
+        wanted = _LANES_WITH_SCIPY
+    return max(1, min(wanted, n_runs, _BLOCK_BYTES // bytes_per_run))
+
+
+def _matrix(rows: dict[str, int], stride: int, dtype: type) -> tuple[NDArray[Any], dict[str, Any]]:
+    """One zeroed array, and a view of it for each named set of rows."""
+    whole = _flat(sum(rows.values()) * stride, dtype)
+    views, start = {}, 0
+    for name, count in rows.items():
+        # Rows that nothing writes still get memory, since dead reads of them may be left in.
+        views[name] = whole[start : start + count * stride] if count else whole
+        start += count * stride
+    return whole, views
+
+
+def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> Block:
+    """A block for runs of at most ``limit`` pulls. Its kernels are left for the caller to set."""
+    n_arms, n_runs = program.n_arms, len(batch.run_numbers)
+    keeps_pull_times = program.rewinding == GENERAL or program.rules_may_use("reward", "time_of")
+    keeps_path = (
+        batch.keeps_path or keeps_pull_times or program.rules_may_use("arm_at", "reward_at")
+    )
+    keeps_variance = program.rules_may_use("variance")
+    path_bytes = limit * (12 * keeps_path + 4 * n_arms * keeps_pull_times)
+    if path_bytes > MAX_PATH_BYTES:
+        raise LimitError(
+            f"Keeping the path of one run of {limit:,} pulls on {n_arms:,} arms would take "
+            f"{path_bytes / 2**30:.0f} GiB; the limit is {MAX_PATH_BYTES // 2**30}. Shorten the "
+            "horizon, or use compiled rules that read only totals and counts."
+        )
+    scratch_width = int(program.scratch_start[-1])
+    lanes = _lanes(program, batch, path_bytes + 8 * scratch_width + 64 * n_arms)
+    # Not a power of two, or all rows would compete for the same cache lines.
+    stride = lanes + 8 if lanes > 8 else lanes
+    kept = n_arms if program.rewinding != ABSENT else 0
+    real_rows, reals = _matrix(
+        {
+            "total": n_arms + 1,
+            "squares": (n_arms + 1) * keeps_variance,
+            "index": (n_arms + 1) * (program.sampling != GENERAL),
+            "clock": n_arms,
+            "best_score": n_arms * (program.rewinding == SCORED),
+            "kept_total": kept,
+        },
+        stride,
+        np.float64,
+    )
+    count_rows, counts = _matrix(
+        {"pulls": n_arms + 1, "clock_pull": n_arms, "kept_pulls": kept, "kept_time": kept},
+        stride,
+        np.int32,
+    )
+    by_lane = ("run_key", "slot", "position", "arm", "last_arm", "reasons", "stop_time")
+    whole_rows, wholes = _matrix(dict.fromkeys(by_lane, 1), stride, np.int64)
+    _, work = _matrix(
+        dict.fromkeys(("key", "layer", "normal", "reward", "value"), 1), stride, np.float64
+    )
+    stages = [*program.rules, *program.groups]
+    wants_normals = _flat(len(stages) + 1, np.int64)
+    wants_normals[SAMPLER] = stages[SAMPLER] is not None and stages[SAMPLER].may_use("normal")
+    wants_normals[len(program.rules)] = any(stage.may_use("normal") for stage in program.groups)
+    tables, overrides, none = batch.tables, batch.overrides, _flat(0, np.int64)
+    buffers: dict[str, NDArray[Any]] = {
+        **reals,
+        **counts,
+        **wholes,
+        **work,
+        "run_key": wholes["run_key"].view(np.uint64),
+        "key": work["key"].view(np.uint64),
+        "layer": work["layer"].view(np.uint64),
+        "real_rows": real_rows,
+        "count_rows": count_rows,
+        "whole_rows": whole_rows,
+        "kernels": _flat(len(stages), np.int64),
+        "parameters": np.array([address_of(stage.words) if stage else 0 for stage in stages]),
+        "wants_normals": wants_normals,
+        "group_of": program.group_of,
+        "member_of": program.member_of,
+        "run_numbers": _given(batch.run_numbers, np.int64),
+        "tables": _given(none if tables is None else tables, np.float64),
+        "table_of": _given(np.zeros(n_runs) if batch.table_of is None else batch.table_of, np.int64),
+        "override_arm": _given(overrides.arm if overrides else none, np.int64),
+        "override_pull": _given(overrides.pull if overrides else none, np.int64),
+        "override_value": _given(overrides.value if overrides else none, np.float64),
+        "cancelled": batch.cancelled,
+        "last_call": np.full(4, -1, dtype=np.int64),
+        "weights": _flat(n_arms, np.float64),
+        "path_arm": _flat(keeps_path * lanes * limit, np.int32),
+        "path_reward": _flat(keeps_path * lanes * limit, np.float64),
+        "pull_time": _flat(keeps_pull_times * lanes * n_arms * limit, np.int32),
+        "scratch_start": program.scratch_start,
+        "scratch": _flat(lanes * scratch_width, np.float64),
+        "out_pulls": _flat(n_arms * n_runs, np.int32),
+        "out_total": _flat(n_arms * n_runs, np.float64),
+        "out_kept_pulls": _flat(kept * n_runs, np.int32),
+        "out_kept_total": _flat(kept * n_runs, np.float64),
+        "out_kept_time": _flat(kept * n_runs, np.int32),
+        "out_stop_time": _flat(n_runs, np.int64),
+        "out_reasons": _flat(n_runs, np.int64),
+        "out_chosen": _flat(n_runs, np.int64),
+    }
+    views: dict[str, Any] = {name: array.data for name, array in buffers.items()}
+    return Block(
+        n_arms=n_arms,
+        lanes=lanes,
+        stride=stride,
+        sampling=program.sampling,
+        initial_rounds=program.initial_rounds,
+        exploration=program.exploration,
+        uniform_ties=getattr(program.design.sampler, "breaks_ties_uniformly", True),
+        n_stoppers=len(program.rules) - FIRST_STOPPER,
+        choosing=ABSENT if program.design.chooser is None else GENERAL,
+        rewinding=program.rewinding,
+        n_groups=len(program.groups),
+        quantile=0 if tables is None else QUANTILE_ADDRESS,
+        seed=batch.seed,
+        n_runs=n_runs,
+        table_rows=0 if tables is None else tables.shape[1],
+        overrides=overrides is not None,
+        limit=limit,
+        allows_cuts=allows_cuts,
+        n_real_rows=len(real_rows) // stride,
+        n_count_rows=len(count_rows) // stride,
+        n_whole_rows=len(by_lane),
+        keeps_variance=keeps_variance,
+        keeps_path=keeps_path,
+        keeps_pull_times=keeps_pull_times,
+        scratch_width=scratch_width,
+        **views,
+    )
+
+
+def _given(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    return np.ascontiguousarray(array, dtype=dtype).ravel()
+
+
+def outcomes_of(block: Block, batch: Batch) -> Outcomes:
+    """The outcomes in a block that has been played."""
+
+    def by_arm(buffer: memoryview) -> NDArray[Any]:
+        return np.asarray(buffer).reshape(block.n_arms, block.n_runs)
+
+    def by_round(buffer: memoryview) -> NDArray[Any] | None:
+        return np.asarray(buffer).reshape(block.n_runs, block.limit) if batch.keeps_path else None
+
+    rewound = block.rewinding != ABSENT
+    pulls, total = by_arm(block.out_pulls), by_arm(block.out_total)
+    return Outcomes(
+        pulls=pulls,
+        total=total,
+        kept_pulls=by_arm(block.out_kept_pulls) if rewound else pulls,
+        kept_total=by_arm(block.out_kept_total) if rewound else total,
+        kept_time=by_arm(block.out_kept_time) if rewound else None,
+        stop_time=np.asarray(block.out_stop_time),
+        reasons=np.asarray(block.out_reasons),
+        chosen=None if block.choosing == ABSENT else np.asarray(block.out_chosen),
+        path_arm=by_round(block.path_arm),
+        path_reward=by_round(block.path_reward),
+    )

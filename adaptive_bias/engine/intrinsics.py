@@ -1,0 +1,228 @@
+"""The machine-code twins of `adaptive_bias.compilable`, and the numba types that they use."""
+
+# mypy: disable-error-code="misc, untyped-decorator"
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
+
+from adaptive_bias import compilable
+from adaptive_bias.engine.records import Field
+
+_WORD = ir.IntType(64)
+
+
+class StructType(types.Type):
+    """An immutable bundle of values. Each Python class or layout has a subclass of its own."""
+
+    def __init__(self, members: tuple[Any, ...], fields: tuple[Any, ...] = ()) -> None:
+        self.members, self.fields = members, fields
+        super().__init__(f"{type(self).__name__}({', '.join(map(str, members))})")
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[Any, ...]]:
+        return type(self).__name__, () if self.fields else self.members
+
+
+def new_struct_class(name: str, attributes: list[str]) -> Any:
+    """A `StructType` whose members compiled code reads by these names."""
+    cls = type(name, (StructType,), {})
+
+    @register_model(cls)
+    class Model(models.StructModel):
+        def __init__(self, manager: Any, struct: StructType) -> None:
+            members = [(f"m{i}", member) for i, member in enumerate(struct.members)]
+            super().__init__(manager, struct, members)
+
+    for i, attribute in enumerate(attributes):
+        make_attribute_wrapper(cls, f"m{i}", attribute)
+    return cls
+
+
+def constructor(cls: Any) -> Any:
+    """What compiled code calls in place of a struct's Python class."""
+
+    @intrinsic
+    def construct(context: Any, *members: Any) -> Any:
+        struct = cls(tuple(map(types.unliteral, members)))
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, arguments[0], len(members))
+            return _bundle(context, builder, struct, values)
+
+        return struct(types.StarArgTuple(struct.members)), generate
+
+    return construct
+
+
+def _bundle(context: Any, builder: Any, struct: StructType, values: list[Any]) -> Any:
+    proxy = cgutils.create_struct_proxy(struct)(context, builder)
+    for i, value in enumerate(values):
+        setattr(proxy, f"m{i}", value)
+    return proxy._getvalue()
+
+
+def field_type(field: Field) -> Any:
+    """The numba type of a field. Arrays are read-only, since a rule keeps nothing on itself."""
+    item = numba.from_dtype(np.dtype(field.dtype))
+    if field.ndim is None:
+        return types.CPointer(item)
+    return types.Array(item, field.ndim, "C", readonly=True) if field.ndim else item
+
+
+class RecordsType(types.Type):
+    """The address of packed records of one type."""
+
+    def __init__(self, struct: StructType) -> None:
+        self.struct = struct
+        super().__init__(f"Records_{type(struct).__name__}")
+
+
+@register_model(RecordsType)
+class _RecordsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, records: RecordsType) -> None:
+        super().__init__(manager, records, _WORD)
+
+
+def records_at(struct: StructType) -> Any:
+    """A function that takes an address as that of records of this type."""
+
+    @intrinsic
+    def typed(context: Any, address: Any) -> Any:
+        return RecordsType(struct)(types.int64), lambda context, builder, signature, args: args[0]
+
+    return typed
+
+
+def _width(struct: StructType) -> int:
+    return sum(
+        _width(member) if isinstance(member, StructType) else 1 + (field.ndim or 0)
+        for member, field in zip(struct.members, struct.fields, strict=True)
+    )
+
+
+def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
+    """A C-ordered array over memory that something else owns."""
+    item_size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    strides = [_WORD(item_size)]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(kind)(context, builder)
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(array, data, shape, strides, _WORD(item_size), meminfo=None)
+    return array._getvalue()
+
+
+def _load(context: Any, builder: Any, struct: StructType, words: Iterator[Any]) -> Any:
+    def load(word: Any, kind: Any) -> Any:
+        return builder.load(builder.bitcast(word, kind.as_pointer()))
+
+    values = []
+    for member in struct.members:
+        if isinstance(member, StructType):
+            values.append(_load(context, builder, member, words))
+        elif isinstance(member, types.Array):
+            data = load(next(words), cgutils.voidptr_t)
+            shape = [load(next(words), _WORD) for _ in range(member.ndim)]
+            values.append(_array(context, builder, member, data, shape))
+        elif member == types.boolean:
+            values.append(builder.icmp_signed("!=", load(next(words), _WORD), _WORD(0)))
+        else:
+            values.append(load(next(words), context.get_value_type(member)))
+    return _bundle(context, builder, struct, values)
+
+
+@intrinsic
+def _record(context: Any, records: Any, number: Any) -> Any:
+    struct, width = records.struct, _width(records.struct)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.inttoptr(arguments[0], _WORD.as_pointer())
+        start = builder.gep(first, [builder.mul(arguments[1], _WORD(width))])
+        words = (builder.gep(start, [_WORD(i)]) for i in range(width))
+        return _load(context, builder, struct, words)
+
+    return struct(records, types.int64), generate
+
+
+@intrinsic
+def _window(context: Any, buffer: Any, start: Any, size: Any) -> Any:
+    kind = types.Array(buffer.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = builder.gep(arguments[0], [arguments[1]])
+        return _array(context, builder, kind, data, [arguments[2]])
+
+    return kind(buffer, types.int64, types.int64), generate
+
+
+@intrinsic
+def _counter(context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = cgutils.alloca_once(builder, _WORD)
+        builder.store(_WORD(0), cell)
+        return cell
+
+    return types.CPointer(types.int64)(), generate
+
+
+@intrinsic(prefer_literal=True)
+def _reject(context: Any, *arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.if_then(cgutils.true_bit):
+            context.call_conv.return_user_exc(builder, ValueError, ())
+        return context.get_dummy_value()
+
+    return types.none(types.StarArgTuple(arguments)), generate
+
+
+def _caller(result: Any, arity: int) -> Any:
+    @intrinsic
+    def call(context: Any, *arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            address, *values = (
+                context.cast(builder, value, kind, result if i else types.int64)
+                for i, (value, kind) in enumerate(
+                    zip(cgutils.unpack_tuple(builder, packed[0]), arguments, strict=True)
+                )
+            )
+            item = context.get_value_type(result)
+            function = ir.FunctionType(item, [item] * arity)
+            return builder.call(builder.inttoptr(address, function.as_pointer()), values)
+
+        return result(types.StarArgTuple(arguments)), generate
+
+    return call
+
+
+def _converter(result: Any, *accepted: Any) -> Any:
+    """A cast that compiles only from the accepted kinds of type."""
+
+    @intrinsic
+    def convert(context: Any, value: Any) -> Any:
+        if not isinstance(value, accepted):
+            return None
+        return result(value), lambda context, builder, signature, arguments: context.cast(
+            builder, arguments[0], value, result
+        )
+
+    return convert
+
+
+TWINS: dict[Callable[..., Any], Any] = {
+    compilable.u64: _converter(types.uint64, types.Integer),
+    compilable.as_whole: _converter(types.int64, types.Integer, types.Boolean),
+    compilable.as_real: _converter(types.float64, types.Float, types.Integer, types.Boolean),
+    compilable.as_truth: _converter(types.boolean, types.Boolean),
+    compilable.counter: _counter,
+    compilable.record: _record,
+    compilable.window: _window,
+    compilable.call_kernel: _caller(types.int64, 5),
+    compilable.call_real: _caller(types.float64, 3),
+    compilable.reject: _reject,
+}

@@ -1,0 +1,180 @@
+"""One loop over a block's lanes for each shape of rule.
+
+Each is compiled once per rule with the rule's method inlined, or runs as it stands. All take
+``(blocks, rules, t, active, part)``. The loops avoid early exits, so that they can vectorise.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from adaptive_bias.compilable import as_real, as_truth, as_whole, counter, record, reject, window
+from adaptive_bias.engine.block import CHOOSER, FIRST_STOPPER, REWINDER, SAMPLER, Block
+from adaptive_bias.engine.history import LaneHistory, stats_at
+from adaptive_bias.engine.race import draw_by_weight
+from adaptive_bias.randomness import Random, keys
+
+
+def rule_stream(block: Block, lane: int, stage: int) -> int:
+    """The key of one rule's randomness in one run."""
+    return keys.stream_key(block.run_key[lane], keys.FIRST_RULE_STREAM + stage)
+
+
+def _random(block: Block, lane: int, stage: int, t: int, arm: int, drawn: list[int]) -> Random:
+    stream = rule_stream(block, lane, stage)
+    return Random(stream, keys.step_key(stream, t, arm), drawn, False, 0.0, block.quantile)
+
+
+def _checked_arm(block: Block, arm: int) -> int:
+    if not 0 <= arm < block.n_arms:
+        reject("it returned arm {}. Return an arm from 0 to {}.", arm, block.n_arms - 1)
+    return arm
+
+
+def select(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """Set each lane's arm by `Sampler.select`."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    lowest = highest = 0
+    for lane in range(active):
+        history = LaneHistory(block, lane, SAMPLER, t, block.n_arms)
+        arm = as_whole(rule.select(history, _random(block, lane, SAMPLER, t, 0, counter())))
+        lowest, highest = min(lowest, arm), max(highest, arm)
+        block.arm[lane] = arm
+    _checked_arm(block, lowest)
+    return _checked_arm(block, highest)
+
+
+def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """Set each lane's arm by `WeightedSampler.weigh`."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    weights = window(block.weights, 0, block.n_arms)
+    for lane in range(active):
+        for arm in range(block.n_arms):
+            block.weights[arm] = 0.0
+        rule.weigh(LaneHistory(block, lane, SAMPLER, t, block.n_arms), weights)
+        block.arm[lane] = draw_by_weight(block, lane, t)
+    return 0
+
+
+def index(blocks: Any, rules: Any, t: int, active: int, row: int) -> int:
+    """Fill one row of the indices by `IndexSampler.index`."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    start, undefined = row * block.stride, 0
+    for lane in range(active):
+        arm = row if row < block.n_arms else block.arm[lane]
+        stats = stats_at(block, start + lane, arm)
+        value = math.inf
+        if stats.pulls > 0 or rule.has_prior:
+            stream = rule_stream(block, lane, SAMPLER)
+            step = keys.step_key(stream, t, arm)
+            random = Random(stream, step, counter(), True, block.normal[lane], block.quantile)
+            value = as_real(rule.index(stats, t, random))
+        undefined += value != value
+        block.index[start + lane] = value
+    if undefined:
+        reject("it returned NaN. Return a number, or an infinity.")
+    return 0
+
+
+def stop(blocks: Any, rules: Any, t: int, active: int, stage: int) -> int:
+    """Mark the lanes that `StoppingRule.should_stop`, and count them."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    stopped = 0
+    for lane in range(active):
+        history = LaneHistory(block, lane, stage, t, block.n_arms)
+        if as_truth(rule.should_stop(history, _random(block, lane, stage, t, 0, counter()))):
+            block.reasons[lane] |= 1 << (stage - FIRST_STOPPER)
+            stopped += 1
+    return stopped
+
+
+def choose(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """Record each finished lane's arm by `Chooser.choose`."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    for lane in range(active):
+        history = LaneHistory(block, lane, CHOOSER, block.stop_time[lane], block.n_arms)
+        # Keyed by no round, so that a change in the stopping time does not redraw the choice.
+        arm = as_whole(rule.choose(history, _random(block, lane, CHOOSER, 0, 0, counter())))
+        block.out_chosen[block.position[lane]] = _checked_arm(block, arm)
+    return 0
+
+
+def score(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """Keep the data of the arm just pulled, if its `ScoreRewinder.score` is its best so far."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    pulled, undefined = block.n_arms * block.stride, 0
+    for lane in range(active):
+        value = as_real(rule.score(stats_at(block, pulled + lane, block.arm[lane]), t))
+        undefined += value != value
+        block.value[lane] = value
+    if undefined:
+        reject("it returned NaN. Return a number, or an infinity.")
+    for lane in range(active):
+        cell = block.arm[lane] * block.stride + lane
+        if block.value[lane] >= block.best_score[cell]:
+            block.best_score[cell] = block.value[lane]
+            block.kept_pulls[cell] = block.pulls[pulled + lane]
+            block.kept_total[cell] = block.total[pulled + lane]
+            block.kept_time[cell] = t
+    return 0
+
+
+def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """Keep each pulled arm's data as of the time given by `Rewinder.rewind`."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    for lane in range(active):
+        history = LaneHistory(block, lane, REWINDER, block.stop_time[lane], block.n_arms)
+        for arm in range(block.n_arms):
+            if history.pulls(arm) == 0:
+                continue
+            random = _random(block, lane, REWINDER, 0, arm, counter())
+            time, first = as_whole(rule.rewind(history, arm, random)), history.time_of(arm, 0)
+            if not first <= time <= history.t:
+                reject(
+                    "it rewound arm {} to t = {}. Return a time from the arm's first pull "
+                    "(t = {}) to the end of the run (t = {}).",
+                    arm,
+                    time,
+                    first,
+                    history.t,
+                )
+            pulls, total = 0, 0.0
+            while pulls < history.pulls(arm) and history.time_of(arm, pulls) <= time:
+                total += history.reward(arm, pulls)
+                pulls += 1
+            cell = arm * block.stride + lane
+            block.kept_pulls[cell], block.kept_total[cell] = pulls, total
+            block.kept_time[cell] = time
+    return 0
+
+
+def _reward(block: Block, arm: Any, lane: int) -> float:
+    key = block.key[lane]
+    return as_real(arm.draw(Random(key, key, counter(), True, block.normal[lane], 0)))
+
+
+def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
+    """Fill in the rewards of the lanes that pulled one of a group of like arms."""
+    block = record(blocks, 0)
+    if block.n_groups == 1:
+        for lane in range(active):
+            block.reward[lane] = _reward(block, record(arms, block.arm[lane]), lane)
+    else:
+        for lane in range(active):
+            arm = block.arm[lane]
+            if block.group_of[arm] == group:
+                block.reward[lane] = _reward(block, record(arms, block.member_of[arm]), lane)
+    return 0
+
+
+def draw_quantiles(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
+    """`draw` for scipy.stats arms, with one call into scipy for all of an arm's lanes."""
+    block = blocks[0]
+    pulled = np.asarray(block.arm)[:active]
+    shares: Any = keys.uniform(np.asarray(block.key)[:active])  # type: ignore[arg-type]
+    for arm in np.unique(pulled):
+        if block.group_of[arm] == group:
+            lanes = np.flatnonzero(pulled == arm)
+            np.asarray(block.reward)[lanes] = arms[block.member_of[arm]].quantiles(shares[lanes])
+    return 0

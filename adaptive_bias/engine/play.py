@@ -1,0 +1,136 @@
+"""Playing a batch of runs: Python callbacks, clear errors, and runs that never stop."""
+
+import ctypes
+from typing import Any
+
+import attrs
+import numpy as np
+
+from adaptive_bias.compilable import Kernel, call_kernel
+from adaptive_bias.engine.allocation import allocate, outcomes_of
+from adaptive_bias.engine.batch import Batch, Outcomes
+from adaptive_bias.engine.block import FAILED, Block
+from adaptive_bias.engine.driver import drive
+from adaptive_bias.engine.program import Program, Stage
+from adaptive_bias.engine.records import BLOCK_LAYOUT, address_of, pack
+from adaptive_bias.errors import LimitError, RuleError
+from adaptive_bias.parameters import MAX_MAGNITUDE, MAX_PULLS
+
+SAFETY_LIMIT = 10_000_000
+"""The pulls after which a run with no horizon is taken never to stop."""
+
+SAFETY_LIMIT_WITH_PYTHON = 200_000
+
+_FIRST_ALLOWANCE = 1024
+
+
+class Cancelled(Exception):
+    """The batch was cancelled from another thread."""
+
+
+def play(program: Program, batch: Batch, max_pulls: int | None = None) -> Outcomes:
+    """Play every run to its end, or raise. No run is ever cut short, which would change the bias."""
+    horizon = program.design.stopping.horizon()
+    all_compiled = all(stage.address for stage in program.stages)
+    most = max_pulls or horizon or (SAFETY_LIMIT if all_compiled else SAFETY_LIMIT_WITH_PYTHON)
+    most = min(most, MAX_PULLS)
+    # Start with little room: paths stay small, and an endless run is found alone, not 256 times.
+    allowance = min(most, max(program.length_seen, _FIRST_ALLOWANCE))
+    if program.design.stopping.earliest(program.n_arms) == horizon:
+        allowance = min(most, horizon or most)
+    while True:
+        block, played = _drive(program, batch, allowance, False)
+        if played == block.n_runs:
+            return _checked(outcomes_of(block, batch))
+        if allowance >= most:
+            raise LimitError(
+                f"Run {batch.run_numbers[block.last_call[0]]} had not stopped after {most:,} "
+                f"pulls under {program.design.stopping!r}. Cutting it off would change the bias. "
+                "Add a horizon, as in `stopping | FixedHorizon(n)`, or raise max_pulls."
+            )
+        allowance = min(most, 4 * allowance)
+        if block.n_runs > 1 and not horizon:
+            unfinished = batch.run_numbers[block.last_call[0] :][:1]
+            alone = play(program, attrs.evolve(batch, run_numbers=unfinished), max_pulls)
+            allowance = min(most, max(allowance, 2 * int(alone.stop_time[0])))
+        if block.n_runs > 1:
+            program.length_seen = allowance
+
+
+def play_up_to(program: Program, batch: Batch, limit: int) -> Outcomes:
+    """Play runs for at most ``limit`` pulls. Those that did not finish are marked `CUT`."""
+    return outcomes_of(_drive(program, batch, limit, True)[0], batch)
+
+
+def _checked(outcomes: Outcomes) -> Outcomes:
+    largest = np.abs(outcomes.total).max(axis=1)
+    if not np.all(usable := largest <= MAX_MAGNITUDE * MAX_PULLS):
+        arm = int(usable.argmin())
+        raise RuleError(
+            f"The rewards of arm {arm} sum to {largest[arm]}. Its draw method must return finite "
+            f"numbers, at most {MAX_MAGNITUDE:g} in size."
+        )
+    return outcomes
+
+
+def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tuple[Block, int]:
+    block = allocate(program, batch, limit, allows_cuts)
+    stages = [*program.rules, *program.groups]
+    errors: list[BaseException] = []
+    callbacks = []
+    for number, stage in enumerate(stages):
+        if stage is not None and stage.address:
+            block.kernels[number] = stage.address
+        elif stage is not None:
+            callbacks.append(_callback(stage, block, errors))
+            block.kernels[number] = ctypes.cast(callbacks[-1], ctypes.c_void_p).value
+    words = pack([getattr(block, name) for name in BLOCK_LAYOUT.fields])
+    words[0] = block.address = address_of(words)
+
+    if program.driver:
+        played = call_kernel(program.driver, block.address, 0, 0, 0, 0)
+    else:
+        played = _guarded(drive, [block], None, (0, 0, 0), [])
+    if batch.cancelled[0]:
+        raise Cancelled
+    if played == FAILED:
+        number, *arguments = block.last_call
+        failed = stages[number]
+        assert failed is not None
+        if not errors:
+            # Compiled code cannot say what went wrong, but the same step in Python can.
+            _guarded(failed.kernel, [block], failed.parts, arguments, errors)
+        raise _explained(failed, arguments[0], errors[0] if errors else None)
+    return block, played
+
+
+def _guarded(kernel: Any, blocks: Any, parts: Any, arguments: Any, errors: list[Any]) -> int:
+    try:
+        return int(kernel(blocks, parts, *arguments))
+    except BaseException as error:  # Nothing may be raised through compiled code.
+        errors.append(error)
+        return FAILED
+
+
+def _callback(stage: Stage, block: Block, errors: list[BaseException]) -> Any:
+    blocks = [block]
+    return Kernel(lambda _b, _r, *rest: _guarded(stage.kernel, blocks, stage.parts, rest, errors))
+
+
+def _explained(stage: Stage, t: int, error: BaseException | None) -> BaseException:
+    where = f"{type(stage.parts[0]).__name__}.{stage.method} failed" + (f" at t = {t}" if t else "")
+    if error is None:
+        return RuleError(
+            f"{where} when compiled, but not when that step was repeated in Python. "
+            "Pass compiled=False to look for the cause."
+        )
+    if isinstance(error, RuleError):
+        return RuleError(f"{where}: {error}")
+    if not isinstance(error, Exception):
+        return error
+    explained = RuleError(
+        f"{where} with {type(error).__name__}: {error}. It must return a value, never NaN, "
+        "for every run that can occur."
+    )
+    explained.__cause__ = error
+    return explained

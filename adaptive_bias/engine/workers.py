@@ -1,0 +1,104 @@
+"""Spreading runs over threads, in chunks that do not depend on how many threads there are."""
+
+import collections
+import concurrent.futures
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from adaptive_bias.engine.batch import Batch, Outcomes
+from adaptive_bias.engine.play import play
+from adaptive_bias.engine.program import Program
+
+Summary = TypeVar("Summary")
+
+_PULLS_PER_CHUNK = 2**21
+_GUESSED_LENGTH = 512
+_POLL_SECONDS = 0.1
+_QUIET_SECONDS = 2.0
+
+
+def available_cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _chunk_size(program: Program) -> int:
+    """Results are merged chunk by chunk, so their bits depend on this and not on the workers."""
+    stopping = program.design.stopping
+    length = max(stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH))
+    size = min(max(_PULLS_PER_CHUNK // length, 256), 8192, max(2**18 // program.n_arms, 8))
+    size = min(size, max(2**25 // length, 1))
+    return 1 << (size.bit_length() - 1)
+
+
+def summaries(
+    program: Program,
+    seed: int,
+    runs: int,
+    summarise: Callable[[Outcomes], Summary],
+    *,
+    workers: int | None = None,
+    max_pulls: int | None = None,
+    progress: bool | None = None,
+) -> Iterator[Summary]:
+    """Play runs 0 to ``runs - 1`` and yield a summary of each chunk, in order."""
+    size, cancelled = _chunk_size(program), np.zeros(1, dtype=np.int64)
+
+    def work(first: int) -> Summary:
+        batch = Batch(seed, np.arange(first, min(first + size, runs)), cancelled=cancelled)
+        return summarise(play(program, batch, max_pulls))
+
+    horizon = program.design.stopping.horizon()
+    is_small = horizon and runs <= size and runs * horizon * program.n_arms <= 8 * _PULLS_PER_CHUNK
+    if is_small and all(stage.address for stage in program.stages):
+        yield work(0)
+        return
+
+    # The main thread only waits, so that it sees Ctrl-C at once. Python rules hold the GIL.
+    threads = 1 if program.runs_python else workers or available_cores()
+    pool = concurrent.futures.ThreadPoolExecutor(threads, "adaptive-bias")
+    starts = iter(range(0, runs, size))
+    pending: collections.deque[concurrent.futures.Future[Summary]] = collections.deque()
+    try:
+        with _progress_bar(runs, progress) as show:
+            for done in range(0, runs, size):
+                while len(pending) < 3 * threads and (first := next(starts, None)) is not None:
+                    pending.append(pool.submit(work, first))
+                while not concurrent.futures.wait([pending[0]], _POLL_SECONDS).done:
+                    show(done)
+                show(done)
+                yield pending.popleft().result()
+    finally:
+        cancelled[0] = 1
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextlib.contextmanager
+def _progress_bar(total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error or in a notebook, which appears only once the work proves long."""
+    if wanted is None:
+        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    start = time.monotonic()
+    bars: list[Callable[[int], None]] = []
+    with contextlib.ExitStack() as stack:
+
+        def show(done: int) -> None:
+            if wanted and not bars and time.monotonic() - start > _QUIET_SECONDS:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                task = bar.add_task("Simulating", total=total)
+                bars.append(lambda done: bar.update(task, completed=done))
+            for update in bars:
+                update(done)
+
+        yield show

@@ -1,0 +1,24 @@
+"""Drawing one of a fixed list of outcomes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def cumulative(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
+    """Running shares of the weights. The last is exactly 1."""
+    sums = np.cumsum(weights, dtype=np.float64)
+    return np.asarray(sums / sums[-1])
+
+
+def locate(shares: NDArray[np.float64], u: float) -> int:
+    """The first outcome whose running share exceeds ``u``."""
+    low, high = 0, len(shares) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if shares[middle] > u:
+            high = middle
+        else:
+            low = middle + 1
+    return low

@@ -1,0 +1,84 @@
+"""The `random` argument of a rule or an arm."""
+
+import attrs
+
+from adaptive_bias.compilable import call_real, reject, struct
+from adaptive_bias.randomness import keys, variates
+from adaptive_bias.randomness.normal import normal
+
+
+@struct
+@attrs.define
+class Random:
+    """Random numbers for one decision.
+
+    The n-th call in a decision always reads the same bits, whatever the rewards were and
+    whatever earlier decisions drew. So changing one reward shifts no other randomness.
+    """
+
+    _stream: int
+    _step: int
+    _drawn: list[int]
+    # The engine may draw the first normal for a whole block at once, which vectorises.
+    _normal_is_ready: bool
+    _ready_normal: float
+    # If not 0, the address of a quantile function: beta and gamma are then drawn monotonically.
+    _quantile: int
+
+    def _key(self) -> int:
+        self._drawn[0] += 1
+        return keys.draw_key(self._step, self._drawn[0] - 1)
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """Uniform between ``low`` and ``high``."""
+        return low + (high - low) * keys.uniform(self._key())
+
+    def uniform_at(self, first: int, second: int = 0) -> float:
+        """Uniform on (0, 1), and the same in every round of a run for the same arguments.
+
+        Use it for a draw that belongs to the run, to an arm or to a pull, not to the round.
+        """
+        return keys.uniform(keys.fixed_key(self._stream, first, second))
+
+    def integer(self, n: int) -> int:
+        """Uniform on 0, 1, ..., n - 1."""
+        if n < 1:
+            reject("it called random.integer({}). Pass 1 or more.", n)
+        return int(keys.uniform(self._key()) * n)
+
+    def bernoulli(self, p: float) -> bool:
+        """True with probability ``p``."""
+        return keys.uniform(self._key()) < p
+
+    def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
+        """A normal draw."""
+        key = self._key()
+        if self._normal_is_ready and self._drawn[0] == 1:
+            return mean + sd * self._ready_normal
+        return mean + sd * normal(key)
+
+    def exponential(self, mean: float = 1.0) -> float:
+        """An exponential draw."""
+        return mean * variates.exponential(self._key())
+
+    def gamma(self, shape: float) -> float:
+        """A gamma draw with scale 1."""
+        if not 0 < shape < 1e300:
+            reject("it called random.gamma({}). Pass a finite shape above 0.", shape)
+        if self._quantile:
+            return call_real(self._quantile, shape, 0.0, keys.uniform(self._key()))
+        return variates.gamma(self._key(), shape)
+
+    def beta(self, a: float, b: float) -> float:
+        """A beta draw."""
+        if not (0 < a < 1e300 and 0 < b < 1e300):
+            reject("it called random.beta({}, {}). Pass finite shapes above 0.", a, b)
+        if self._quantile:
+            return call_real(self._quantile, a, b, keys.uniform(self._key()))
+        return variates.beta(self._key(), a, b)
+
+    def poisson(self, rate: float) -> int:
+        """A Poisson draw."""
+        if not 0 <= rate <= 1e9:
+            reject("it called random.poisson({}). Pass a rate from 0 to 1e9.", rate)
+        return variates.poisson(self._key(), rate)

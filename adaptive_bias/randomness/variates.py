@@ -1,0 +1,95 @@
+"""Exact draws from other distributions, each a function of one key."""
+
+import ctypes
+import functools
+import math
+
+from adaptive_bias.compilable import RealFunction
+from adaptive_bias.randomness.keys import next_key, uniform
+from adaptive_bias.randomness.normal import normal
+
+
+def exponential(key: int) -> float:
+    """A standard exponential draw."""
+    return -math.log(uniform(key))
+
+
+def log_gamma_boost(key: int, shape: float) -> float:
+    """The log of the factor that turns a Gamma(shape + 1) draw into a Gamma(shape) one."""
+    return math.log(uniform(key)) / shape if shape < 1 else 0.0
+
+
+def gamma_from_one(key: int, shape: float) -> float:
+    """Gamma(shape), or Gamma(shape + 1) below 1 (Marsaglia and Tsang 2000)."""
+    centre = (shape + 1 if shape < 1 else shape) - 1 / 3
+    spread = 1 / math.sqrt(9 * centre)
+    while True:
+        key = next_key(key)
+        z = normal(key)
+        root = 1 + spread * z
+        if root > 0:
+            cube, square = root * root * root, z * z
+            # Complemented, so that it is not a key that the normal draw may have used.
+            u = uniform(next_key(key ^ 0xFFFF_FFFF_FFFF_FFFF))
+            if u < 1 - 0.0331 * square * square:
+                return centre * cube
+            if math.log(u) < 0.5 * square + centre * (1 - cube + math.log(cube)):
+                return centre * cube
+        key = key ^ 0xAAAA_AAAA_AAAA_AAAA
+
+
+def gamma(key: int, shape: float) -> float:
+    """A gamma draw with scale 1."""
+    draw = gamma_from_one(key, shape)
+    return draw * math.exp(log_gamma_boost(key, shape)) if shape < 1 else draw
+
+
+def beta(key: int, a: float, b: float) -> float:
+    """A beta draw, as a ratio of gamma draws."""
+    other = next_key(key ^ 0xCCCC_CCCC_CCCC_CCCC)
+    x, y = gamma_from_one(key, a), gamma_from_one(other, b)
+    if a < 1 or b < 1:
+        # In logs, since both draws can underflow at small shapes.
+        y *= math.exp(min(log_gamma_boost(other, b) - log_gamma_boost(key, a), 600.0))
+    return x / (x + y)
+
+
+def poisson(key: int, rate: float) -> int:
+    """A Poisson draw: by inversion below a rate of 10, else Hörmann's (1993) PTRS."""
+    if rate < 10:
+        count, mass = 0, math.exp(-rate)
+        left = uniform(key) - mass
+        while left > 0 and mass > 0:
+            count += 1
+            mass *= rate / count
+            left -= mass
+        return count
+    b = 0.931 + 2.53 * math.sqrt(rate)
+    a = -0.059 + 0.02483 * b
+    while True:
+        u = uniform(key) - 0.5
+        key = next_key(key)
+        v = uniform(key)
+        key = next_key(key)
+        margin = 0.5 - abs(u)
+        proposal = (2 * a / margin + b) * u + rate + 0.43
+        if proposal < 0 or (margin < 0.013 and v > margin):
+            continue
+        count = int(proposal)
+        if margin >= 0.07 and v <= 0.9277 - 3.6224 / (b - 2):
+            return count
+        envelope = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b)
+        if math.log(envelope) <= count * math.log(rate) - rate - math.lgamma(count + 1.0):
+            return count
+
+
+@functools.lru_cache(maxsize=4096)
+def _quantile(a: float, b: float, u: float) -> float:
+    from scipy import special
+
+    return float(special.betaincinv(a, b, u) if b else special.gammaincinv(a, u))
+
+
+_QUANTILE = RealFunction(_quantile)
+QUANTILE_ADDRESS = ctypes.cast(_QUANTILE, ctypes.c_void_p).value or 0
+"""The Beta(a, b) quantile at u, or the Gamma(a) quantile if b is 0, for compiled callers."""

@@ -1,0 +1,163 @@
+"""The built-in choosers. They skip unpulled arms and break ties uniformly."""
+
+import functools
+import itertools
+import math
+import reprlib
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.errors import InputError
+from adaptive_bias.parameters import check_arm, check_probabilities, checked, whole
+from adaptive_bias.randomness import Random
+from adaptive_bias.rules.base import Chooser
+from adaptive_bias.rules.history import History
+from adaptive_bias.rules.monotonicity import Monotonicity
+
+
+@attrs.frozen
+class FixedArm(Chooser):
+    """Always reports arm ``k``. A run that never pulled it reports no mean."""
+
+    k: int = attrs.field(validator=whole())
+
+    def choose(self, history: History, random: Random) -> int:
+        return self.k
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.NONADAPTIVE
+
+    def can_choose(self, arm: int, n_arms: int) -> bool:
+        return arm == self.k
+
+    def check(self, n_arms: int) -> None:
+        check_arm(self, self.k, n_arms)
+
+
+class _Maximiser(Chooser):
+    """Chooses the pulled arm with the largest merit."""
+
+    __slots__ = ()
+
+    def _merit(self, history: History, arm: int) -> float:
+        return 0.0
+
+    def choose(self, history: History, random: Random) -> int:
+        chosen, best = -1, -math.inf
+        for arm in range(history.n_arms):
+            if history.pulls(arm) > 0:
+                merit = self._merit(history, arm)
+                # A fixed key per arm breaks ties uniformly, and monotonically.
+                if merit > best or (
+                    merit == best and random.uniform_at(arm) > random.uniform_at(chosen)
+                ):
+                    chosen, best = arm, merit
+        return chosen
+
+
+@attrs.frozen
+class BestMean(_Maximiser):
+    """Reports the arm with the largest sample mean."""
+
+    def _merit(self, history: History, arm: int) -> float:
+        return history.mean(arm)
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.OPTIMISTIC
+
+
+@attrs.frozen
+class WorstMean(_Maximiser):
+    """Reports the arm with the smallest sample mean."""
+
+    def _merit(self, history: History, arm: int) -> float:
+        return -history.mean(arm)
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.PESSIMISTIC
+
+
+@attrs.frozen
+class MostPulled(_Maximiser):
+    """Reports the arm that was pulled most often."""
+
+    def _merit(self, history: History, arm: int) -> float:
+        return float(history.pulls(arm))
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.COUNTS_ONLY
+
+
+@attrs.frozen
+class RandomArm(_Maximiser):
+    """Reports one of the pulled arms, uniformly at random."""
+
+    nonadaptive_once_all_pulled = True
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.COUNTS_ONLY
+
+
+@attrs.frozen
+class RankWeighted(Chooser):
+    """Reports the arm with the j-th best mean with the j-th of the ``probabilities``.
+
+    They must not increase. Ranks beyond them are never chosen, and if fewer arms were pulled
+    than there are probabilities, the first ones are rescaled to sum to 1.
+    """
+
+    probabilities: Sequence[float] = attrs.field(
+        validator=checked(check_probabilities), repr=reprlib.repr
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if any(low > high for high, low in itertools.pairwise(self.probabilities)):
+            raise InputError(
+                f"{self!r} favours a worse rank over a better one, so it is not optimistic. "
+                "List the probabilities from largest to smallest."
+            )
+
+    @functools.cached_property
+    def _running(self) -> NDArray[np.float64]:
+        return np.cumsum(self.probabilities)
+
+    def _shortlist_size(self, ranks: int, u: float) -> int:
+        """Draw j with a chance in proportion to ``j * (p[j] - p[j + 1])``."""
+        left = u * self._running[ranks - 1]
+        for size in range(1, ranks):
+            left -= size * (self.probabilities[size - 1] - self.probabilities[size])
+            if left < 0:
+                return size
+        return ranks
+
+    def choose(self, history: History, random: Random) -> int:
+        # Drawing the rank itself has the same law but is not monotone. So draw the size of a
+        # shortlist of the best arms, and take the one with the lowest fixed key among them.
+        pulled = 0
+        for arm in range(history.n_arms):
+            pulled += history.pulls(arm) > 0
+        size = self._shortlist_size(min(pulled, len(self.probabilities)), random.uniform())
+        chosen, above = -1, (math.inf, 0.0)
+        for _ in range(size):
+            listed, best = -1, (-math.inf, 0.0)
+            for arm in range(history.n_arms):
+                standing = (history.mean(arm), random.uniform_at(arm))
+                if history.pulls(arm) > 0 and best < standing < above:
+                    listed, best = arm, standing
+            above = best
+            if chosen < 0 or random.uniform_at(listed, 1) < random.uniform_at(chosen, 1):
+                chosen = listed
+        return chosen
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        return Monotonicity.OPTIMISTIC
+
+    def check(self, n_arms: int) -> None:
+        if len(self.probabilities) > n_arms:
+            raise InputError(
+                f"RankWeighted has {len(self.probabilities)} probabilities, but there are only "
+                f"{n_arms} arms. Give at most one for each arm."
+            )

@@ -1,0 +1,91 @@
+"""Four rules put together, and what can be declared about them as a whole."""
+
+import abc
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+
+from adaptive_bias.arms import Arm, Domain
+from adaptive_bias.errors import InputError
+from adaptive_bias.rules.base import Chooser, Rewinder, Rule, Sampler, StoppingRule
+from adaptive_bias.rules.monotonicity import Monotonicity
+
+
+def _a(kind: type[Rule], example: str, *, optional: bool = False) -> Callable[..., None]:
+    def validate(_: object, attribute: Any, value: object) -> None:
+        if isinstance(value, kind) or (optional and value is None):
+            return
+        if isinstance(value, type) and issubclass(value, kind):
+            raise InputError(
+                f"{attribute.name} is the class {value.__name__}, not a rule. "
+                f"Call it: {value.__name__}(...)."
+            )
+        raise InputError(
+            f"{attribute.name} is {reprlib.repr(value)}, which is not a {kind.kind}. "
+            f"Give one such as {example}."
+        )
+
+    return validate
+
+
+@attrs.frozen
+class Design:
+    """A sampler, a stopping rule, and optionally a chooser and a rewinder."""
+
+    sampler: Sampler = attrs.field(validator=_a(Sampler, "UCB(delta=0.1)"))
+    stopping: StoppingRule = attrs.field(validator=_a(StoppingRule, "FixedHorizon(200)"))
+    chooser: Chooser | None = attrs.field(
+        default=None, validator=_a(Chooser, "BestMean()", optional=True)
+    )
+    rewinder: Rewinder | None = attrs.field(
+        default=None, validator=_a(Rewinder, "Peak()", optional=True)
+    )
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """Every single rule, in the order in which they act."""
+        rules = (self.sampler, *self.stopping.parts, self.chooser, self.rewinder)
+        return tuple(rule for rule in rules if rule is not None)
+
+    def check(self, arms: int | Sequence[Arm]) -> None:
+        """Raise `InputError` unless every rule suits these arms, or this number of arms."""
+        n_arms = arms if isinstance(arms, int) else len(arms)
+        for rule in self.rules:
+            rule.check(n_arms)
+            if isinstance(rule, StoppingRule):
+                rule.check_sampler(self.sampler, n_arms)
+            if isinstance(arms, int) or rule.domain is Domain.REAL:
+                continue
+            for number, arm in enumerate(arms):
+                if not rule.domain.covers(*arm.support, arm.whole_valued):
+                    raise InputError(
+                        f"{type(rule).__name__} is defined only for rewards that are "
+                        f"{rule.domain.value}, but arm {number} is {arm!r}. "
+                        f"Use other arms or another {rule.kind}."
+                    )
+
+    def least_pulls(self, n_arms: int) -> tuple[int, ...]:
+        """The pulls that each arm is sure to have when the run stops."""
+        earliest = self.stopping.earliest(n_arms)
+        return tuple(self.sampler.least_pulls(earliest, arm, n_arms) for arm in range(n_arms))
+
+
+class Strategy(abc.ABC):
+    """A declaration about a sampler, a stopping rule and a chooser taken together."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        """What a prediction calls this declaration."""
+        return type(self).__name__
+
+    @abc.abstractmethod
+    def monotonicity(self, design: Design, arm: int, n_arms: int) -> Monotonicity:
+        """How ``1(the arm is chosen) / its pulls`` responds to the arm's rewards.
+
+        Return ``OPTIMISTIC`` if it never falls (an increasing strategy), ``PESSIMISTIC`` if it
+        never rises, and ``UNKNOWN`` for any design that the declaration does not cover.
+        """

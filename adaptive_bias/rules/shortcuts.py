@@ -1,0 +1,132 @@
+"""Base classes for the common shapes of rule, which the engine runs faster than the general form.
+
+Each one spells out the general method too. The engine uses that if a subclass overrides it, and
+a rule that wraps another can call it. It has the same law, but draws ties and arms differently.
+"""
+
+import abc
+import math
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.compilable import reject
+from adaptive_bias.parameters import one_of, whole
+from adaptive_bias.randomness import Random
+from adaptive_bias.rules.base import Rewinder, Sampler
+from adaptive_bias.rules.history import ArmStats, History
+
+
+@attrs.frozen
+class IndexSampler(Sampler):
+    """A sampler that pulls the arm with the largest `index`.
+
+    Parameters
+    ----------
+    initial_pulls
+        Pulls of each arm, in turn, before any index is read.
+    ties
+        ``"uniform"`` among the tied arms, or the ``"first"`` of them.
+    """
+
+    initial_pulls: int = attrs.field(default=1, kw_only=True, validator=whole())
+    ties: str = attrs.field(default="uniform", kw_only=True, validator=one_of("uniform", "first"))
+
+    has_prior: ClassVar[bool] = False
+    """Whether `index` is defined for an unpulled arm. If not, unpulled arms come first."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def exploration(self) -> float:
+            """The chance that a round ignores the index and pulls an arm uniformly."""
+
+    else:
+        exploration = 0.0
+
+    @abc.abstractmethod
+    def index(self, stats: ArmStats, t: int, random: Random) -> float:
+        """One arm's index, after ``t`` pulls in all."""
+
+    @property
+    def breaks_ties_uniformly(self) -> bool:
+        """Whether ``ties`` is ``"uniform"``."""
+        return self.ties == "uniform"
+
+    def select(self, history: History, random: Random) -> int:
+        if history.t < self.initial_pulls * history.n_arms:
+            return history.t % history.n_arms
+        if random.bernoulli(self.exploration):
+            return random.integer(history.n_arms)
+        best, chosen, tied = -math.inf, 0, 0
+        for arm in range(history.n_arms):
+            value = math.inf
+            if history.pulls(arm) > 0 or self.has_prior:
+                value = self.index(history.stats(arm), history.t, random)
+            if math.isnan(value):
+                reject("it gave arm {} an index of NaN. Return a number.", arm)
+            u = random.uniform()
+            if value > best or tied == 0:
+                best, chosen, tied = value, arm, 1
+            elif value == best and self.breaks_ties_uniformly:
+                tied += 1
+                if u * tied < 1:
+                    chosen = arm
+        return chosen
+
+
+@attrs.frozen
+class WeightedSampler(Sampler):
+    """A sampler that pulls each arm with a chance in proportion to its weight.
+
+    Parameters
+    ----------
+    initial_pulls
+        Pulls of each arm, in turn, before any weights are read.
+    """
+
+    initial_pulls: int = attrs.field(default=1, kw_only=True, validator=whole())
+
+    @abc.abstractmethod
+    def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
+        """Fill ``weights`` with a number from 0 up for each arm. They need not sum to 1."""
+
+    def select(self, history: History, random: Random) -> int:
+        if history.t < self.initial_pulls * history.n_arms:
+            return history.t % history.n_arms
+        weights = np.zeros(history.n_arms)
+        self.weigh(history, weights)
+        left = random.uniform() * weights.sum()
+        for arm in range(history.n_arms - 1):
+            left -= weights[arm]
+            if left < 0:
+                return arm
+        return history.n_arms - 1
+
+
+class ScoreRewinder(Rewinder):
+    """Rewinds an arm to the pull with the largest `score`, the latest if several tie.
+
+    The engine follows the best score as the run goes, so it keeps no path.
+    """
+
+    __slots__ = ()
+
+    @abc.abstractmethod
+    def score(self, stats: ArmStats, t: int) -> float:
+        """The score of an arm's data just after one of its pulls, at time ``t``."""
+
+    def rewind(self, history: History, arm: int, random: Random) -> int:
+        best, best_time = -math.inf, history.t
+        total = mean = squares = 0.0
+        for pull in range(history.pulls(arm)):
+            reward, t = history.reward(arm, pull), history.time_of(arm, pull)
+            total += reward
+            squares += (reward - mean) * (reward - total / (pull + 1))
+            mean = total / (pull + 1)
+            score = self.score(ArmStats(arm, pull + 1, total, mean, squares / max(pull, 1)), t)
+            if score >= best:
+                best, best_time = score, t
+        return best_time

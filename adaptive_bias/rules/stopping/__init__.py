@@ -1,0 +1,1 @@
+"""The built-in stopping rules, a file per family."""
