@@ -33,6 +33,15 @@ def u64(value: int) -> int:
     return value & 0xFFFF_FFFF_FFFF_FFFF
 
 
+def signed(value: int) -> int:
+    """64 bits as a signed integer."""
+    return value - (value >> 63 << 64)
+
+
+def rarely() -> None:
+    """Mark the calling function as a rare path, to be kept out of the loops that call it."""
+
+
 def counter() -> list[int]:
     """One mutable integer, at 0. Compiled, it lasts until the calling function returns."""
     return [0]

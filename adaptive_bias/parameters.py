@@ -9,7 +9,7 @@ import numbers
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def check_real(
     """A finite number within the given limits."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InputError(f"{name} is {reprlib.repr(value)}, which is not a number. Give a number.")
-    if not abs(value) <= MAX_MAGNITUDE:
+    if not abs(cast(float, value)) <= MAX_MAGNITUDE:
         raise InputError(
             f"{name} is {reprlib.repr(value)}. Give a finite number, "
             f"at most {MAX_MAGNITUDE:g} in size."
@@ -121,17 +121,17 @@ def checked(check: Callable[[str, Any], object], *, optional: bool = False) -> V
     return validate
 
 
-def real(*, optional: bool = False, **limits: float) -> Validator:
+def real(*, optional: bool = False, **limits: Any) -> Validator:
     """A field that holds a finite number: ``above``, ``least``, ``below``, ``most``."""
     return checked(partial(check_real, **limits), optional=optional)
 
 
-def whole(*, optional: bool = False, **limits: int) -> Validator:
+def whole(*, optional: bool = False, **limits: Any) -> Validator:
     """A field that holds a whole number: ``least`` (0 by default), ``most``."""
     return checked(partial(check_whole, **limits), optional=optional)
 
 
-def reals(*, optional: bool = False, **limits: float) -> Validator:
+def reals(*, optional: bool = False, **limits: Any) -> Validator:
     """A field that holds one or more finite numbers."""
     return checked(partial(check_reals, **limits), optional=optional)
 

@@ -5,6 +5,7 @@ import enum
 import math
 from typing import TYPE_CHECKING
 
+from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.randomness import Random
 
 
@@ -26,7 +27,7 @@ class Domain(enum.Enum):
         )
 
 
-class Arm(abc.ABC):
+class Arm(Parameterised, abc.ABC):
     """A reward distribution: frozen parameters, a ``mean`` and a `draw` method.
 
     ``mean`` may be a field or a property. The other properties default to "not known".

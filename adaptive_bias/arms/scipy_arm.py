@@ -50,6 +50,12 @@ class ScipyArm(Arm):
         arguments = [*map(str, frozen.args), *(f"{k}={v}" for k, v in frozen.kwds.items())]
         return f"scipy.stats.{frozen.dist.name}({', '.join(arguments)})"
 
+    __str__ = __repr__
+
+    def _described(self) -> dict[str, Any]:
+        frozen = self.distribution
+        return {"name": f"scipy.stats.{frozen.dist.name}", "args": frozen.args, **frozen.kwds}
+
     def draw(self, random: Random) -> float:
         return float(self.quantiles(np.array(random.uniform())))
 

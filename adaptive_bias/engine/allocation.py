@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.engine.batch import Batch, Outcomes
-from adaptive_bias.engine.block import ABSENT, FIRST_STOPPER, GENERAL, SAMPLER, SCORED, Block
+from adaptive_bias.engine.block import GROUP, STEP_WIDTH, Block
 from adaptive_bias.engine.kernels import draw_quantiles
 from adaptive_bias.engine.program import Program
-from adaptive_bias.engine.records import address_of
 from adaptive_bias.errors import LimitError
 from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 
@@ -26,7 +25,7 @@ def _flat(size: int, dtype: type) -> NDArray[Any]:
 
 def _lanes(program: Program, batch: Batch, bytes_per_run: int) -> int:
     n_runs = len(batch.run_numbers)
-    if batch.keeps_path:
+    if program.returns_path:
         return n_runs
     wanted = _LANES
     if program.runs_python:
@@ -48,13 +47,9 @@ def _matrix(rows: dict[str, int], stride: int, dtype: type) -> tuple[NDArray[Any
 
 
 def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> Block:
-    """A block for runs of at most ``limit`` pulls. Its kernels are left for the caller to set."""
+    """A block for runs of at most ``limit`` pulls. Its steps are left for the caller to set."""
     n_arms, n_runs = program.n_arms, len(batch.run_numbers)
-    keeps_pull_times = program.rewinding == GENERAL or program.rules_may_use("reward", "time_of")
-    keeps_path = (
-        batch.keeps_path or keeps_pull_times or program.rules_may_use("arm_at", "reward_at")
-    )
-    keeps_variance = program.rules_may_use("variance")
+    keeps_path, keeps_pull_times = program.keeps_path, program.keeps_pull_times
     path_bytes = limit * (12 * keeps_path + 4 * n_arms * keeps_pull_times)
     if path_bytes > MAX_PATH_BYTES:
         raise LimitError(
@@ -65,15 +60,16 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
     scratch_width = int(program.scratch_start[-1])
     lanes = _lanes(program, batch, path_bytes + 8 * scratch_width + 64 * n_arms)
     # Not a power of two, or all rows would compete for the same cache lines.
-    stride = lanes + 8 if lanes > 8 else lanes
-    kept = n_arms if program.rewinding != ABSENT else 0
+    stride = lanes + GROUP
+    kept = n_arms if program.design.rewinder else 0
     real_rows, reals = _matrix(
         {
             "total": n_arms + 1,
-            "squares": (n_arms + 1) * keeps_variance,
-            "index": (n_arms + 1) * (program.sampling != GENERAL),
+            "squares": (n_arms + 1) * program.keeps_variance,
+            "index": (n_arms + 1) * program.has_indices,
             "clock": n_arms,
-            "best_score": n_arms * (program.rewinding == SCORED),
+            "runner_up": 1,
+            "best_score": kept,
             "kept_total": kept,
         },
         stride,
@@ -84,15 +80,9 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         stride,
         np.int32,
     )
-    by_lane = ("run_key", "slot", "position", "arm", "last_arm", "reasons", "stop_time")
+    by_lane = ("run_key", "key", "slot", "position", "arm", "reasons", "stop_time")
     whole_rows, wholes = _matrix(dict.fromkeys(by_lane, 1), stride, np.int64)
-    _, work = _matrix(
-        dict.fromkeys(("key", "layer", "normal", "reward", "value"), 1), stride, np.float64
-    )
-    stages = [*program.rules, *program.groups]
-    wants_normals = _flat(len(stages) + 1, np.int64)
-    wants_normals[SAMPLER] = stages[SAMPLER] is not None and stages[SAMPLER].may_use("normal")
-    wants_normals[len(program.rules)] = any(stage.may_use("normal") for stage in program.groups)
+    _, work = _matrix(dict.fromkeys(("reward", "value"), 1), stride, np.float64)
     tables, overrides, none = batch.tables, batch.overrides, _flat(0, np.int64)
     buffers: dict[str, NDArray[Any]] = {
         **reals,
@@ -100,24 +90,26 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         **wholes,
         **work,
         "run_key": wholes["run_key"].view(np.uint64),
-        "key": work["key"].view(np.uint64),
-        "layer": work["layer"].view(np.uint64),
+        "key": wholes["key"].view(np.uint64),
+        "listed": _flat(stride, np.int64),
+        "forced": _flat(stride, np.int64),
         "real_rows": real_rows,
         "count_rows": count_rows,
         "whole_rows": whole_rows,
-        "kernels": _flat(len(stages), np.int64),
-        "parameters": np.array([address_of(stage.words) if stage else 0 for stage in stages]),
-        "wants_normals": wants_normals,
+        "steps": _flat(len(program.steps) * STEP_WIDTH, np.int64),
+        "normal": _flat((n_arms + 1) * stride, np.float64),
         "group_of": program.group_of,
         "member_of": program.member_of,
         "run_numbers": _given(batch.run_numbers, np.int64),
         "tables": _given(none if tables is None else tables, np.float64),
-        "table_of": _given(np.zeros(n_runs) if batch.table_of is None else batch.table_of, np.int64),
+        "table_of": _given(
+            np.zeros(n_runs) if batch.table_of is None else batch.table_of, np.int64
+        ),
         "override_arm": _given(overrides.arm if overrides else none, np.int64),
         "override_pull": _given(overrides.pull if overrides else none, np.int64),
         "override_value": _given(overrides.value if overrides else none, np.float64),
         "cancelled": batch.cancelled,
-        "last_call": np.full(4, -1, dtype=np.int64),
+        "last_call": np.full(3, -1, dtype=np.int64),
         "weights": _flat(n_arms, np.float64),
         "path_arm": _flat(keeps_path * lanes * limit, np.int32),
         "path_reward": _flat(keeps_path * lanes * limit, np.float64),
@@ -138,25 +130,21 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         n_arms=n_arms,
         lanes=lanes,
         stride=stride,
-        sampling=program.sampling,
-        initial_rounds=program.initial_rounds,
+        n_round_steps=len(program.round_steps),
+        n_steps=len(program.steps),
         exploration=program.exploration,
         uniform_ties=getattr(program.design.sampler, "breaks_ties_uniformly", True),
-        n_stoppers=len(program.rules) - FIRST_STOPPER,
-        choosing=ABSENT if program.design.chooser is None else GENERAL,
-        rewinding=program.rewinding,
+        rewinds=bool(kept),
         n_groups=len(program.groups),
         quantile=0 if tables is None else QUANTILE_ADDRESS,
         seed=batch.seed,
         n_runs=n_runs,
         table_rows=0 if tables is None else tables.shape[1],
-        overrides=overrides is not None,
         limit=limit,
         allows_cuts=allows_cuts,
         n_real_rows=len(real_rows) // stride,
         n_count_rows=len(count_rows) // stride,
         n_whole_rows=len(by_lane),
-        keeps_variance=keeps_variance,
         keeps_path=keeps_path,
         keeps_pull_times=keeps_pull_times,
         scratch_width=scratch_width,
@@ -168,16 +156,16 @@ def _given(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     return np.ascontiguousarray(array, dtype=dtype).ravel()
 
 
-def outcomes_of(block: Block, batch: Batch) -> Outcomes:
+def outcomes_of(block: Block, program: Program) -> Outcomes:
     """The outcomes in a block that has been played."""
 
     def by_arm(buffer: memoryview) -> NDArray[Any]:
         return np.asarray(buffer).reshape(block.n_arms, block.n_runs)
 
     def by_round(buffer: memoryview) -> NDArray[Any] | None:
-        return np.asarray(buffer).reshape(block.n_runs, block.limit) if batch.keeps_path else None
+        return np.asarray(buffer).reshape(-1, block.limit) if program.returns_path else None
 
-    rewound = block.rewinding != ABSENT
+    rewound = block.rewinds
     pulls, total = by_arm(block.out_pulls), by_arm(block.out_total)
     return Outcomes(
         pulls=pulls,
@@ -187,7 +175,7 @@ def outcomes_of(block: Block, batch: Batch) -> Outcomes:
         kept_time=by_arm(block.out_kept_time) if rewound else None,
         stop_time=np.asarray(block.out_stop_time),
         reasons=np.asarray(block.out_reasons),
-        chosen=None if block.choosing == ABSENT else np.asarray(block.out_chosen),
+        chosen=np.asarray(block.out_chosen) if program.design.chooser else None,
         path_arm=by_round(block.path_arm),
         path_reward=by_round(block.path_reward),
     )

@@ -24,7 +24,6 @@ class Batch:
     """Given rewards, of shape (tables, pulls, arms). Rules then draw monotonically."""
     table_of: NDArray[np.int64] | None = None
     overrides: Overrides | None = None
-    keeps_path: bool = False
     cancelled: NDArray[np.int64] = attrs.Factory(lambda: np.zeros(1, dtype=np.int64))
     """Another thread may set this to stop the work."""
 

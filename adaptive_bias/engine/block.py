@@ -14,11 +14,14 @@ Counts = Annotated[Any, "int32"]
 Wholes = Annotated[Any, "int64"]
 Keys = Annotated[Any, "uint64"]
 
-# Stages: one kernel each. The arms' stages follow the stopping rules'.
+# Each rule has a number, which picks its random stream and its scratch memory.
 SAMPLER, CHOOSER, REWINDER, FIRST_STOPPER = range(4)
 
-# How a stage is driven.
-ABSENT, GENERAL, OWN_INDEX, ROUND_INDEX, SCORED = range(5)
+# The columns of the table of steps.
+KERNEL, PARAMETERS, PART, FROM_T, UNTIL_T, AFTER_PULL, STEP_WIDTH = range(7)
+
+GROUP = 8
+"""Lanes that are checked at once. Every row has this many to spare."""
 
 FAILED = -1
 """What a kernel returns if its rule raised an error."""
@@ -39,17 +42,12 @@ class Block:
     lanes: int
     stride: int
 
-    # The design.
-    kernels: Wholes
-    parameters: Wholes
-    wants_normals: Wholes
-    sampling: int
-    initial_rounds: int
+    # The design: steps for each round, then steps for the finished runs.
+    steps: Wholes
+    n_round_steps: int
+    n_steps: int
     exploration: float
     uniform_ties: bool
-    n_stoppers: int
-    choosing: int
-    rewinding: int
     n_groups: int
     group_of: Wholes
     member_of: Wholes
@@ -62,7 +60,6 @@ class Block:
     table_rows: int
     tables: Reals
     table_of: Wholes
-    overrides: bool
     override_arm: Wholes
     override_pull: Wholes
     override_value: Reals
@@ -78,7 +75,7 @@ class Block:
     real_rows: Reals
     count_rows: Counts
     whole_rows: Wholes
-    # These four have an extra row, number n_arms: a copy for the arm just pulled.
+    # These four have an extra row, number n_arms: the data of the lane's current arm.
     pulls: Counts
     total: Reals
     squares: Reals
@@ -89,24 +86,25 @@ class Block:
     kept_total: Reals
     kept_pulls: Counts
     kept_time: Counts
+    runner_up: Reals
     run_key: Keys
+    key: Keys
     slot: Wholes
     position: Wholes
     arm: Wholes
-    last_arm: Wholes
     reasons: Wholes
     stop_time: Wholes
 
     # Work space for one step.
-    key: Keys
-    layer: Keys
+    forced: Wholes
+    listed: Wholes
     normal: Reals
     reward: Reals
     value: Reals
     weights: Reals
 
     # State by slot.
-    keeps_variance: bool
+    rewinds: bool
     keeps_path: bool
     keeps_pull_times: bool
     path_arm: Counts

@@ -1,17 +1,17 @@
 """Compiled kernels, kept in memory and on disk under the digest of all that they depend on.
 
-numba caches a function beside its source file, so each kernel gets a folder with a tiny one.
+numba's own cache would go stale when a helper is edited, and costs a second of imports to read.
 """
 
 import contextlib
 import functools
+import hashlib
+import importlib.util
+import json
 import os
-import re
-import shutil
 import sys
+import tempfile
 import threading
-import types
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +19,10 @@ import attrs
 import numpy as np
 import platformdirs
 
-from adaptive_bias.engine.block import FAILED
 from adaptive_bias.engine.fingerprint import Fingerprinter, digest
 from adaptive_bias.engine.records import BLOCK_LAYOUT, Layout
 
-_ENTRY = """\
-def {name}(block, rules, t, active, part):
-    try:
-        return body(blocks_at(block), rules_at(rules), t, active, part)
-    except Exception:
-        return {failed}
-"""
+_COMPILER_MODULES = ("compiler", "intrinsics", "objects", "records", "translate")
 
 
 @attrs.frozen
@@ -47,108 +40,90 @@ _LOCK = threading.Lock()
 
 def compiled(kernel: Any, rule: Layout) -> Compiled:
     """Load or compile a kernel for rules that have this layout."""
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+        return Compiled(failure="NUMBA_DISABLE_JIT is set")
     key = f"{Fingerprinter().of(kernel)} {rule.digest}"
     with _LOCK:
         if key not in _LOADED:
-            _LOADED[key] = _load(kernel, rule, f"kernel_{digest(key + _toolchain())}")
+            folder = cache_folder()
+            path = folder and folder / f"{digest(key + _toolchain())}.kernel"
+            _LOADED[key] = (path and _read(path)) or _compile(kernel, rule, path)
         return _LOADED[key]
 
 
 def cache_folder() -> Path | None:
-    """The folder of compiled kernels, or None if there is no private, writable one."""
+    """The folder of compiled kernels, or None if there is no private one."""
     folder = Path(
         os.environ.get("ADAPTIVE_BIAS_CACHE") or platformdirs.user_cache_dir("adaptive-bias")
-    ).absolute()
+    )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.stat()
     except OSError:
         return None
-    # Cache files are pickles: whoever can write them can run code as this user.
+    # Whoever can write these files can run code as this user.
     shared = hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022)
-    return None if shared or not os.access(folder, os.W_OK) else folder
+    return None if shared else folder
 
 
 @functools.cache
 def _toolchain() -> str:
-    import numba
+    import llvmlite
 
+    from adaptive_bias.engine.objects import processor
+
+    numba = importlib.util.find_spec("numba")
+    assert numba is not None
+    assert numba.origin is not None
     here = Path(__file__).parent
-    sources = [(here / f"{name}.py").read_text("utf-8") for name in ("intrinsics", "translate")]
+    # numba's version is read from its file, since importing it is what the cache is there to avoid.
+    files = [Path(numba.origin).with_name("_version.py")]
+    files += [here / f"{name}.py" for name in _COMPILER_MODULES]
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    versions = (sys.version, numba.__version__, np.__version__)
-    return repr((versions, sources, settings, _ENTRY, BLOCK_LAYOUT.digest))
+    versions = (sys.version, sys.platform, llvmlite.__version__, np.__version__, processor())
+    sources = [file.read_bytes() for file in files]
+    return digest(repr((versions, sources, settings, BLOCK_LAYOUT.digest)))
 
 
-def _load(kernel: Any, rule: Layout, name: str) -> Compiled:
-    import numba
+def _checksum(path: Path, body: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + body).hexdigest().encode()
 
-    if numba.config.DISABLE_JIT:
-        return Compiled(failure="NUMBA_DISABLE_JIT is set")
-    root = cache_folder()
-    if root is not None:
-        folder = root / name
-        for _ in range(2):
-            try:
-                return _load_from(folder, kernel, rule)
-            except Exception:  # A damaged or unwritable entry: start it again, then do without.
-                shutil.rmtree(folder, ignore_errors=True)
+
+def _read(path: Path) -> Compiled | None:
+    """An entry is a checksum line, a JSON line and machine code. A damaged one is a miss."""
+    from adaptive_bias.engine.objects import ObjectFile, load
+
+    with contextlib.suppress(OSError):
+        checksum, _, body = path.read_bytes().partition(b"\n")
+        if checksum == _checksum(path, body):
+            line, _, code = body.partition(b"\n")
+            header = json.loads(line)
+            if "failure" in header:
+                return Compiled(failure=header["failure"])
+            address, owner = load(ObjectFile(code, header["entry"], tuple(header["imports"])))
+            return Compiled(address, owner=owner)
+    return None
+
+
+def _write(path: Path, header: dict[str, object], code: bytes = b"") -> None:
+    """Writers need no lock: each renames a whole file into place. Failing only costs time."""
+    body = json.dumps(header).encode() + b"\n" + code
+    with contextlib.suppress(OSError):
+        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+            file.write(_checksum(path, body) + b"\n" + body)
+        os.replace(file.name, path)
+
+
+def _compile(kernel: Any, rule: Layout, path: Path | None) -> Compiled:
+    from adaptive_bias.engine.compiler import NotCompilable, compile_kernel
+    from adaptive_bias.engine.objects import object_from
+
     try:
-        return _compile(kernel, rule, name, None)
-    except Exception as error:  # numba refuses some code with plain Python errors.
-        return Compiled(failure=_explain(error))
-
-
-def _load_from(folder: Path, kernel: Any, rule: Layout) -> Compiled:
-    from numba.core.errors import NumbaError, UnsupportedBytecodeError
-
-    source, refusal = folder / "kernel.py", folder / "refusal.txt"
-    if refusal.exists() and (reason := refusal.read_text("utf-8")):
-        return Compiled(failure=reason)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    with contextlib.suppress(FileExistsError), source.open("x") as file:
-        file.write(_ENTRY.format(name=folder.name, failed=FAILED))
-    try:
-        return _compile(kernel, rule, folder.name, source)
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        reason = _explain(error)
-        refusal.write_text(reason, "utf-8")
-        return Compiled(failure=reason)
-
-
-def _compile(kernel: Any, rule: Layout, name: str, source: Path | None) -> Compiled:
-    import numba
-
-    from adaptive_bias.engine.translate import entry_scope
-
-    module = sys.modules[f"adaptive_bias_{name}"] = types.ModuleType(f"adaptive_bias_{name}")
-    vars(module).update(entry_scope(kernel, BLOCK_LAYOUT, rule))
-    # The text is ours. The file only tells numba where to keep the machine code.
-    exec(compile(_ENTRY.format(name=name, failed=FAILED), source or name, "exec"), vars(module))
-    signature = numba.int64(*[numba.int64] * 5)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", numba.NumbaWarning)
-        entry = numba.cfunc(signature, cache=source is not None)(getattr(module, name))
-    return Compiled(entry.address, owner=entry)
-
-
-def _explain(error: Exception) -> str:
-    """The one line of numba's long report that a rule's author needs."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    for pattern, reason in (
-        (r"Untyped global name '(\w+)'", "it uses {!r}, which numba cannot compile"),
-        (r"Cannot determine Numba type of <class '[\w.]*Uncompilable", "it uses a Python object"),
-        (r"Unknown attribute 'memories'", "it uses history.memory, which holds Python objects"),
-        (r"Unknown attribute '(\w+)'", "it uses .{}, which numba cannot compile"),
-        (r"Cannot resolve setattr: .*\)\.(\w+) =", "it assigns to .{}"),
-        (r"Use of unsupported NumPy function '([\w.]+)'", "numba does not support {}"),
-        (r"Use of unsupported opcode \((\w+)\)", "numba does not support the statement {}"),
-        (r"intrinsic convert>\) found for signature:\s+>>> convert\((.*)\)", "it returns {}"),
-    ):
-        if found := re.search(pattern, text):
-            return reason.format(*found.groups())
-    calls = re.findall(r">>> (.*)", text)
-    if calls:
-        return f"numba cannot compile {re.sub(r'_[0-9a-f]{32}', '', calls[-1])[:200]}"
-    lines = [line.strip() for line in text.splitlines() if not line.startswith("Failed in")]
-    return f"numba reports: {next(filter(None, lines), type(error).__name__)[:200]}"
+        function = compile_kernel(kernel, rule)
+    except NotCompilable as refusal:
+        if path and refusal.lasting:
+            _write(path, {"failure": str(refusal)})
+        return Compiled(failure=str(refusal))
+    if path and (file := object_from(function.inspect_llvm(), function.native_name)):
+        _write(path, {"entry": file.entry, "imports": file.imports}, file.code)
+    return Compiled(function.address, owner=function)

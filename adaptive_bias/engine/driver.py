@@ -1,29 +1,23 @@
 """The loop that takes runs from start to finish. It is compiled once, for every design.
 
-All lanes of a block share one ``t``. A run that stops is swapped out, so the block narrows.
+It knows a design only as a table of steps, each the address of a kernel. All lanes of a block
+share one ``t``. A run that stops is swapped out, so the block narrows.
 """
 
-import math
 from typing import Any
 
-from adaptive_bias.compilable import record
+from adaptive_bias.compilable import call_kernel, record, reject
 from adaptive_bias.engine.block import (
-    ABSENT,
-    CHOOSER,
+    AFTER_PULL,
     CUT,
-    FIRST_STOPPER,
-    GENERAL,
-    OWN_INDEX,
-    REWINDER,
-    SCORED,
+    FAILED,
+    FROM_T,
+    KERNEL,
+    PARAMETERS,
+    PART,
+    STEP_WIDTH,
+    UNTIL_T,
     Block,
-)
-from adaptive_bias.engine.stepping import (
-    call_stage,
-    draw_rewards,
-    pick_arms,
-    record_rewards,
-    refresh_pulled_index,
 )
 from adaptive_bias.randomness import keys
 
@@ -34,9 +28,19 @@ def drive(blocks: Any, _rules: Any, _t: int, _active: int, _part: int) -> int:
     for first in range(0, block.n_runs, block.lanes):
         count = min(block.lanes, block.n_runs - first)
         _start(block, first, count)
-        if not _advance(block, count):
+        t, active = 0, count
+        while active > 0 and t < block.limit and not block.cancelled[0]:
+            stopped = _take_steps(block, 0, block.n_round_steps, t, active)
+            t += 1
+            if stopped:
+                active = _swap_out(block, t, active)
+        if active > 0 and (block.cancelled[0] or not block.allows_cuts):
+            block.last_call[0] = block.position[0]
             return first
-        _finish(block, count)
+        for lane in range(active):
+            block.reasons[lane], block.stop_time[lane] = CUT, t
+        _take_steps(block, block.n_round_steps, block.n_steps, 0, count)
+        _collect(block, count)
     return int(block.n_runs)
 
 
@@ -47,41 +51,26 @@ def _start(block: Block, first: int, count: int) -> None:
         block.count_rows[cell] = 0
     for cell in range(count * block.scratch_width):
         block.scratch[cell] = 0.0
-    if block.rewinding == SCORED:
-        for cell in range(block.n_arms * block.stride):
-            block.best_score[cell] = -math.inf
     for lane in range(count):
         block.run_key[lane] = keys.run_key(block.seed, block.run_numbers[first + lane])
         block.slot[lane], block.position[lane] = lane, first + lane
-        block.last_arm[lane], block.reasons[lane] = -1, 0
+        block.arm[lane], block.reasons[lane] = -1, 0
 
 
-def _advance(block: Block, active: int) -> bool:
-    t = 0
-    while active > 0:
-        if block.cancelled[0]:
-            return False
-        pick_arms(block, t, active)
-        stopped = draw_rewards(block, t, active)
-        record_rewards(block, t, active)
-        if block.sampling == OWN_INDEX and t >= block.initial_rounds:
-            refresh_pulled_index(block, t + 1, active)
-        t += 1
-        for lane in range(active):
-            block.last_arm[lane] = block.arm[lane]
-        if block.rewinding == SCORED:
-            call_stage(block, REWINDER, t, active, 0)
-        for stage in range(FIRST_STOPPER, FIRST_STOPPER + block.n_stoppers):
-            stopped += call_stage(block, stage, t, active, stage)
-        if stopped:
-            active = _swap_out(block, t, active)
-        if t >= block.limit and active > 0:
-            for lane in range(active):
-                block.reasons[lane], block.stop_time[lane] = CUT, t
-            if not block.allows_cuts:
-                block.last_call[0] = block.position[0]
-            return block.allows_cuts
-    return True
+def _take_steps(block: Block, first: int, end: int, t: int, active: int) -> int:
+    steps, stopped = block.steps, 0
+    for step in range(first, end):
+        row = step * STEP_WIDTH
+        if steps[row + FROM_T] <= t < steps[row + UNTIL_T]:
+            now, part = t + steps[row + AFTER_PULL], steps[row + PART]
+            kernel, parameters = steps[row + KERNEL], steps[row + PARAMETERS]
+            result = call_kernel(kernel, block.address, parameters, now, active, part)
+            if result == FAILED:
+                # Noted so that the step can be repeated in Python, which can say what is wrong.
+                block.last_call[0], block.last_call[1], block.last_call[2] = step, now, active
+                reject("A step failed.")
+            stopped += result
+    return stopped
 
 
 def _swap_out(block: Block, t: int, active: int) -> int:
@@ -103,11 +92,7 @@ def _swap(rows: Any, n_rows: int, stride: int, one: int, other: int) -> None:
         rows[start + one], rows[start + other] = rows[start + other], rows[start + one]
 
 
-def _finish(block: Block, count: int) -> None:
-    if block.choosing != ABSENT:
-        call_stage(block, CHOOSER, 0, count, 0)
-    if block.rewinding == GENERAL:
-        call_stage(block, REWINDER, 0, count, 0)
+def _collect(block: Block, count: int) -> None:
     for lane in range(count):
         position = block.position[lane]
         block.out_stop_time[position] = block.stop_time[lane]
@@ -116,7 +101,7 @@ def _finish(block: Block, count: int) -> None:
         for lane in range(count):
             cell, out = arm * block.stride + lane, arm * block.n_runs + block.position[lane]
             block.out_pulls[out], block.out_total[out] = block.pulls[cell], block.total[cell]
-            if block.rewinding != ABSENT:
+            if block.rewinds:
                 block.out_kept_pulls[out] = block.kept_pulls[cell]
                 block.out_kept_total[out] = block.kept_total[cell]
                 block.out_kept_time[out] = block.kept_time[cell]

@@ -225,5 +225,3 @@ def _of_library_function(function: types.FunctionType) -> tuple[str, frozenset[s
         return function.__name__, frozenset()
     fingerprinter = Fingerprinter()
     return fingerprinter.walk(function), frozenset(fingerprinter.names)
-
-

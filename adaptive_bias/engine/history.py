@@ -42,7 +42,7 @@ class LaneHistory:
 
     @property
     def last_arm(self) -> int:
-        return int(self._block.last_arm[self._lane])
+        return int(self._block.arm[self._lane])
 
     @property
     def scratch(self) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The machine-code twins of `adaptive_bias.compilable`, and the numba types that they use."""
 
-# mypy: disable-error-code="misc, untyped-decorator"
+# mypy: disable-error-code="attr-defined, misc, untyped-decorator"
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -114,7 +114,9 @@ def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -
         strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(kind)(context, builder)
     data = builder.bitcast(data, array.data.type)
-    context.populate_array(array, data, shape, strides, _WORD(item_size), meminfo=None)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=_WORD(item_size), meminfo=None
+    )
     return array._getvalue()
 
 
@@ -171,6 +173,16 @@ def _counter(context: Any) -> Any:
     return types.CPointer(types.int64)(), generate
 
 
+@intrinsic
+def _rarely(context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.discard("alwaysinline")
+        builder.function.attributes.update({"cold", "noinline"})
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
 @intrinsic(prefer_literal=True)
 def _reject(context: Any, *arguments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -216,9 +228,11 @@ def _converter(result: Any, *accepted: Any) -> Any:
 
 TWINS: dict[Callable[..., Any], Any] = {
     compilable.u64: _converter(types.uint64, types.Integer),
+    compilable.signed: _converter(types.int64, types.Integer),
     compilable.as_whole: _converter(types.int64, types.Integer, types.Boolean),
     compilable.as_real: _converter(types.float64, types.Float, types.Integer, types.Boolean),
     compilable.as_truth: _converter(types.boolean, types.Boolean),
+    compilable.rarely: _rarely,
     compilable.counter: _counter,
     compilable.record: _record,
     compilable.window: _window,

@@ -1,7 +1,8 @@
 """One loop over a block's lanes for each shape of rule.
 
 Each is compiled once per rule with the rule's method inlined, or runs as it stands. All take
-``(blocks, rules, t, active, part)``. The loops avoid early exits, so that they can vectorise.
+``(blocks, rules, t, active, part)`` and return how many lanes they stopped. The loops avoid early
+exits, so that they can vectorise.
 """
 
 import math
@@ -42,7 +43,8 @@ def select(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
         lowest, highest = min(lowest, arm), max(highest, arm)
         block.arm[lane] = arm
     _checked_arm(block, lowest)
-    return _checked_arm(block, highest)
+    _checked_arm(block, highest)
+    return 0
 
 
 def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
@@ -57,21 +59,23 @@ def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
-def index(blocks: Any, rules: Any, t: int, active: int, row: int) -> int:
-    """Fill one row of the indices by `IndexSampler.index`."""
+def index(blocks: Any, rules: Any, t: int, active: int, only_pulled: int) -> int:
+    """Compute `IndexSampler.index` for every arm, or only for the arm just pulled."""
     block, rule = record(blocks, 0), record(rules, 0)
-    start, undefined = row * block.stride, 0
-    for lane in range(active):
-        arm = row if row < block.n_arms else block.arm[lane]
-        stats = stats_at(block, start + lane, arm)
-        value = math.inf
-        if stats.pulls > 0 or rule.has_prior:
-            stream = rule_stream(block, lane, SAMPLER)
-            step = keys.step_key(stream, t, arm)
-            random = Random(stream, step, counter(), True, block.normal[lane], block.quantile)
-            value = as_real(rule.index(stats, t, random))
-        undefined += value != value
-        block.index[start + lane] = value
+    undefined = False
+    for row in range(block.n_arms * only_pulled, block.n_arms + only_pulled):
+        start = row * block.stride
+        for lane in range(active):
+            arm = block.arm[lane] if only_pulled else row
+            stats = stats_at(block, start + lane, arm)
+            value = math.inf
+            if stats.pulls > 0 or rule.has_prior:
+                stream = rule_stream(block, lane, SAMPLER)
+                step, normal = keys.step_key(stream, t, arm), block.normal[start + lane]
+                random = Random(stream, step, counter(), True, normal, block.quantile)
+                value = as_real(rule.index(stats, t, random))
+            undefined |= value != value
+            block.index[start + lane] = value
     if undefined:
         reject("it returned NaN. Return a number, or an infinity.")
     return 0
@@ -103,16 +107,16 @@ def choose(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
 def score(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     """Keep the data of the arm just pulled, if its `ScoreRewinder.score` is its best so far."""
     block, rule = record(blocks, 0), record(rules, 0)
-    pulled, undefined = block.n_arms * block.stride, 0
+    pulled, undefined = block.n_arms * block.stride, False
     for lane in range(active):
         value = as_real(rule.score(stats_at(block, pulled + lane, block.arm[lane]), t))
-        undefined += value != value
+        undefined |= value != value
         block.value[lane] = value
     if undefined:
         reject("it returned NaN. Return a number, or an infinity.")
     for lane in range(active):
         cell = block.arm[lane] * block.stride + lane
-        if block.value[lane] >= block.best_score[cell]:
+        if block.value[lane] >= block.best_score[cell] or block.kept_pulls[cell] == 0:
             block.best_score[cell] = block.value[lane]
             block.kept_pulls[cell] = block.pulls[pulled + lane]
             block.kept_total[cell] = block.total[pulled + lane]
@@ -151,7 +155,7 @@ def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
 
 def _reward(block: Block, arm: Any, lane: int) -> float:
     key = block.key[lane]
-    return as_real(arm.draw(Random(key, key, counter(), True, block.normal[lane], 0)))
+    return as_real(arm.draw(Random(key, key, counter(), False, 0.0, 0)))
 
 
 def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:

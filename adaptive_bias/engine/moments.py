@@ -7,21 +7,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive_bias.report.estimate import Estimate
+
 Floats = NDArray[np.float64]
-
-
-@attrs.frozen(eq=False)
-class Estimate:
-    """A simulated figure, or one for each arm, with its Monte Carlo standard error.
-
-    ``value`` is NaN only where no run bears on the figure, and ``se`` where fewer than two do.
-    """
-
-    value: Any
-    se: Any
-
-    def __getitem__(self, index: Any) -> "Estimate":
-        return Estimate(self.value[index], self.se[index])
 
 
 @attrs.frozen(eq=False)
@@ -73,6 +61,10 @@ class Moments:
         share, gap = other.count / np.maximum(count, 1), other.mean - self.mean
         between = gap[:, None] * gap[None] * (self.count * share)
         return Moments(count, self.mean + gap * share, self.products + other.products + between)
+
+    def with_zeros(self, count: float) -> "Moments":
+        """These moments once the runs that were left out, up to ``count``, are added as zeros."""
+        return self + Moments(count - self.count, 0 * self.mean, 0 * self.products)
 
     def estimate(self, variable: int = 0) -> Estimate:
         """The mean of one variable."""

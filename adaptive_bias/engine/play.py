@@ -10,9 +10,9 @@ from adaptive_bias.compilable import Kernel, call_kernel
 from adaptive_bias.engine.allocation import allocate, outcomes_of
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.block import FAILED, Block
-from adaptive_bias.engine.driver import drive
-from adaptive_bias.engine.program import Program, Stage
+from adaptive_bias.engine.program import Program
 from adaptive_bias.engine.records import BLOCK_LAYOUT, address_of, pack
+from adaptive_bias.engine.stages import Stage
 from adaptive_bias.errors import LimitError, RuleError
 from adaptive_bias.parameters import MAX_MAGNITUDE, MAX_PULLS
 
@@ -29,7 +29,7 @@ class Cancelled(Exception):
 
 
 def play(program: Program, batch: Batch, max_pulls: int | None = None) -> Outcomes:
-    """Play every run to its end, or raise. No run is ever cut short, which would change the bias."""
+    """Play every run to its end, or raise. Cutting one short would change the bias."""
     horizon = program.design.stopping.horizon()
     all_compiled = all(stage.address for stage in program.stages)
     most = max_pulls or horizon or (SAFETY_LIMIT if all_compiled else SAFETY_LIMIT_WITH_PYTHON)
@@ -41,7 +41,7 @@ def play(program: Program, batch: Batch, max_pulls: int | None = None) -> Outcom
     while True:
         block, played = _drive(program, batch, allowance, False)
         if played == block.n_runs:
-            return _checked(outcomes_of(block, batch))
+            return _checked(outcomes_of(block, program))
         if allowance >= most:
             raise LimitError(
                 f"Run {batch.run_numbers[block.last_call[0]]} had not stopped after {most:,} "
@@ -59,7 +59,7 @@ def play(program: Program, batch: Batch, max_pulls: int | None = None) -> Outcom
 
 def play_up_to(program: Program, batch: Batch, limit: int) -> Outcomes:
     """Play runs for at most ``limit`` pulls. Those that did not finish are marked `CUT`."""
-    return outcomes_of(_drive(program, batch, limit, True)[0], batch)
+    return outcomes_of(_drive(program, batch, limit, True)[0], program)
 
 
 def _checked(outcomes: Outcomes) -> Outcomes:
@@ -75,32 +75,32 @@ def _checked(outcomes: Outcomes) -> Outcomes:
 
 def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tuple[Block, int]:
     block = allocate(program, batch, limit, allows_cuts)
-    stages = [*program.rules, *program.groups]
     errors: list[BaseException] = []
-    callbacks = []
-    for number, stage in enumerate(stages):
-        if stage is not None and stage.address:
-            block.kernels[number] = stage.address
-        elif stage is not None:
-            callbacks.append(_callback(stage, block, errors))
-            block.kernels[number] = ctypes.cast(callbacks[-1], ctypes.c_void_p).value
+    table, callbacks = [], []
+    for step in program.steps:
+        kernel = step.stage.address
+        if not kernel:
+            callbacks.append(_callback(step.stage, block, errors))
+            kernel = ctypes.cast(callbacks[-1], ctypes.c_void_p).value or 0
+        parameters = address_of(step.stage.words)
+        table += [kernel, parameters, step.part, step.from_t, step.until_t, step.after_pull]
+    np.asarray(block.steps)[:] = table
     words = pack([getattr(block, name) for name in BLOCK_LAYOUT.fields])
     words[0] = block.address = address_of(words)
 
-    if program.driver:
-        played = call_kernel(program.driver, block.address, 0, 0, 0, 0)
+    if program.driver.address:
+        played = call_kernel(program.driver.address, block.address, 0, 0, 0, 0)
     else:
-        played = _guarded(drive, [block], None, (0, 0, 0), [])
+        played = _guarded(program.driver.kernel, [block], None, (0, 0, 0), [])
     if batch.cancelled[0]:
         raise Cancelled
     if played == FAILED:
-        number, *arguments = block.last_call
-        failed = stages[number]
-        assert failed is not None
+        number, t, active = block.last_call
+        failed, arguments = program.steps[number].stage, (t, active, program.steps[number].part)
         if not errors:
             # Compiled code cannot say what went wrong, but the same step in Python can.
             _guarded(failed.kernel, [block], failed.parts, arguments, errors)
-        raise _explained(failed, arguments[0], errors[0] if errors else None)
+        raise _explained(failed, t, errors[0] if errors else None)
     return block, played
 
 

@@ -1,24 +1,29 @@
-"""A design and its arms, made ready to run: one stage for each rule and each kind of arm."""
+"""A design and its arms, laid out as the steps that the driver takes."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_bias.arms import Arm, ScipyArm
-from adaptive_bias.engine import kernels
-from adaptive_bias.engine.block import ABSENT, GENERAL, OWN_INDEX, ROUND_INDEX, SCORED
-from adaptive_bias.engine.cache import compiled
+from adaptive_bias.arms import Arm
+from adaptive_bias.engine import kernels, picking, recording
+from adaptive_bias.engine.block import FIRST_STOPPER
 from adaptive_bias.engine.driver import drive
 from adaptive_bias.engine.fingerprint import reads_arguments
-from adaptive_bias.engine.records import Record, pack, record_of
-from adaptive_bias.parameters import check_real, check_whole
+from adaptive_bias.engine.stages import (
+    KernelFunction,
+    Stage,
+    arm_stages,
+    engine_stage,
+    rule_stage,
+)
+from adaptive_bias.parameters import MAX_PULLS, check_real, check_whole
 from adaptive_bias.rules import (
     Design,
     IndexSampler,
     Rewinder,
+    Rule,
     Sampler,
     ScoreRewinder,
     WeightedSampler,
@@ -26,53 +31,85 @@ from adaptive_bias.rules import (
 
 MAX_SCRATCH = 10_000_000
 
-KernelFunction = Callable[[Any, Any, int, int, int], int]
+_READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of")
 
 
-@attrs.frozen(eq=False)
-class Stage:
-    """A kernel and the rule, or the like arms, that it runs."""
+@attrs.frozen
+class Step:
+    """One call of a stage in each of the rounds from ``from_t`` up to ``until_t``."""
 
-    kernel: KernelFunction
-    method: str
-    parts: Sequence[Any]
-    records: Sequence[Record] = ()
-    words: NDArray[np.int64] = attrs.Factory(lambda: pack([]))
-    address: int = 0
-    """The compiled kernel, or 0 if it runs as Python."""
-    fallback: str | None = None
-    """Why it could not be compiled."""
-
-    def may_use(self, *names: str) -> bool:
-        """Whether the code could name any of these. Python can name anything."""
-        if self.address:
-            return not self.records[0].names.isdisjoint(names)
-        return self.kernel is not kernels.draw_quantiles
+    stage: Stage
+    part: int = 0
+    from_t: int = 0
+    until_t: int = MAX_PULLS
+    after_pull: bool = False
+    """Whether the kernel's ``t`` counts the round's own pull."""
 
 
-@attrs.define(eq=False, kw_only=True)
+def _own(kernel: KernelFunction, part: int = 0, from_t: int = 0, until_t: int = MAX_PULLS) -> Step:
+    return Step(engine_stage(kernel), part, from_t, until_t)
+
+
 class Program:
-    """Stages in the order of `adaptive_bias.engine.block`, and how to drive them."""
+    """A design compiled as far as it can be.
 
-    design: Design
-    n_arms: int
-    driver: int
-    rules: list[Stage | None]
-    groups: list[Stage]
-    group_of: NDArray[np.int64]
-    member_of: NDArray[np.int64]
-    sampling: int
-    rewinding: int
-    initial_rounds: int
-    exploration: float
-    scratch_start: NDArray[np.int64]
-    length_seen: int = 0
-    """The longest run that needed more room than was first given. Only a hint."""
+    Parameters
+    ----------
+    arms
+        The arms, or only their number if rewards will come from tables.
+    native
+        False runs every rule and arm as Python.
+    overrides, keeps_path
+        Whether batches may replace entries of X*, and whether outcomes include the path.
+    """
 
-    @property
-    def stages(self) -> list[Stage]:
-        """Every stage that is present."""
-        return [stage for stage in (*self.rules, *self.groups) if stage]
+    def __init__(
+        self,
+        design: Design,
+        arms: int | Sequence[Arm],
+        *,
+        native: bool = True,
+        overrides: bool = False,
+        keeps_path: bool = False,
+    ) -> None:
+        self.design, self.returns_path = design, keeps_path
+        self.n_arms = arms if isinstance(arms, int) else len(arms)
+        self.length_seen = 0
+        """The room that runs have turned out to need. Only a hint."""
+        sampler, chooser, rewinder = design.sampler, design.chooser, design.rewinder
+        name = type(sampler).__name__
+        initial_pulls = check_whole(f"{name}'s initial_pulls", sampler.initial_pulls)
+        self._opening = min(self.n_arms * initial_pulls, MAX_PULLS)
+        self.sampler = rule_stage(*_sampler_kernel(sampler), sampler, native)
+        self.has_indices = self.sampler.kernel is kernels.index
+        exploration = getattr(sampler, "exploration", 0.0) if self.has_indices else 0.0
+        self.exploration = check_real(f"{name}'s exploration", exploration, least=0, most=1)
+        self._stoppers = [
+            rule_stage(kernels.stop, "should_stop", rule, native) for rule in design.stopping.parts
+        ]
+        self._chooser = chooser and rule_stage(kernels.choose, "choose", chooser, native)
+        self._rewinder = rewinder and rule_stage(*_rewinder_kernel(rewinder), rewinder, native)
+        self.groups, self.group_of, self.member_of = arm_stages(
+            () if isinstance(arms, int) else arms, native
+        )
+        self.scratch_start = self._lay_out_scratch(
+            [sampler, chooser, rewinder, *design.stopping.parts]
+        )
+
+        rules = [s for s in (self.sampler, *self._stoppers, self._chooser, self._rewinder) if s]
+        self.stages = [*rules, *self.groups]
+        self.keeps_variance = any(stage.may_use("variance") for stage in rules)
+        self.keeps_pull_times = any(
+            stage.kernel is kernels.rewind or stage.may_use("reward", "time_of") for stage in rules
+        )
+        reads_rounds = any(stage.may_use("arm_at", "reward_at") for stage in rules)
+        self.keeps_path = keeps_path or self.keeps_pull_times or reads_rounds
+
+        self.driver = engine_stage(drive)
+        self.round_steps = [*self._picking(), *self._rewarding(overrides), *self._reviewing()]
+        finishers = (self._chooser, self._rewinder)
+        last_steps = [Step(s) for s in finishers if s and s.kernel is not kernels.score]
+        self.steps = [*self.round_steps, _own(picking.store_arms), *last_steps]
 
     @property
     def fallbacks(self) -> dict[str, str]:
@@ -82,101 +119,78 @@ class Program:
     @property
     def runs_python(self) -> bool:
         """Whether any rule or arm is called from Python one lane at a time."""
-        return any(not s.address and s.kernel is not kernels.draw_quantiles for s in self.stages)
+        return any(stage.runs_python for stage in self.stages)
 
-    def rules_may_use(self, *names: str) -> bool:
-        """Whether any rule could name any of these."""
-        return any(stage.may_use(*names) for stage in self.rules if stage)
+    @property
+    def _index_is_own(self) -> bool:
+        """An index that reads neither ``t`` nor ``random`` changes only when its arm is pulled."""
+        method = getattr(self.design.sampler, "index", None)
+        code = getattr(getattr(method, "__func__", None), "__code__", None)
+        return self.has_indices and code is not None and not reads_arguments(code, (2, 3))
 
+    def _lay_out_scratch(self, rules: list[Rule | None]) -> NDArray[np.int64]:
+        sizes = [
+            check_whole(
+                f"{type(rule).__name__}'s scratch_size",
+                rule.scratch_size(self.n_arms) if rule else 0,
+                most=MAX_SCRATCH,
+            )
+            for rule in rules
+        ]
+        return np.cumsum([0, *sizes], dtype=np.int64)
 
-def prepare(design: Design, arms: int | Sequence[Arm], *, native: bool = True) -> Program:
-    """Compile what can be. With only a number of arms, rewards must come from tables."""
-    n_arms = arms if isinstance(arms, int) else len(arms)
-    sampler, chooser, rewinder = design.sampler, design.chooser, design.rewinder
-    sampling, sampler_kernel, sampler_method = _sampling(sampler)
-    rewinding, rewinder_kernel, rewinder_method = _rewinding(rewinder)
-    wanted = [
-        (sampler_kernel, sampler_method, sampler),
-        (kernels.choose, "choose", chooser),
-        (rewinder_kernel, rewinder_method, rewinder),
-        *((kernels.stop, "should_stop", rule) for rule in design.stopping.parts),
-    ]
-    rules = [
-        None
-        if rule is None
-        else _stage(kernel, method, [rule], [record_of(rule, (method, "has_prior"))], native)
-        for kernel, method, rule in wanted
-    ]
-    scratch = [0 if rule is None else _scratch_size(rule, n_arms) for _, _, rule in wanted]
-    groups, group_of, member_of = _group(() if isinstance(arms, int) else arms, native)
-    name = type(sampler).__name__
-    exploration = sampler.exploration if isinstance(sampler, IndexSampler) else 0.0
-    return Program(
-        design=design,
-        n_arms=n_arms,
-        driver=compiled(drive, record_of(None, ()).layout).address,
-        rules=rules,
-        groups=groups,
-        group_of=group_of,
-        member_of=member_of,
-        sampling=sampling,
-        rewinding=rewinding,
-        initial_rounds=n_arms * check_whole(f"{name}'s initial_pulls", sampler.initial_pulls),
-        exploration=check_real(f"{name}'s exploration", exploration, least=0, most=1),
-        scratch_start=np.cumsum([0, *scratch], dtype=np.int64),
-    )
-
-
-def _scratch_size(rule: Any, n_arms: int) -> int:
-    name = f"{type(rule).__name__}'s scratch_size"
-    return check_whole(name, rule.scratch_size(n_arms), most=MAX_SCRATCH)
-
-
-def _sampling(sampler: Sampler) -> tuple[int, KernelFunction, str]:
-    select: object = type(sampler).select
-    if isinstance(sampler, IndexSampler) and select is IndexSampler.select:
-        code = getattr(getattr(sampler.index, "__func__", None), "__code__", None)
-        # An index that reads neither t nor random changes only when its arm is pulled.
-        changes_each_round = code is None or reads_arguments(code, (2, 3))
-        return ROUND_INDEX if changes_each_round else OWN_INDEX, kernels.index, "index"
-    if select is WeightedSampler.select:
-        return GENERAL, kernels.weigh, "weigh"
-    return GENERAL, kernels.select, "select"
-
-
-def _rewinding(rewinder: Rewinder | None) -> tuple[int, KernelFunction, str]:
-    if rewinder is not None and type(rewinder).rewind is ScoreRewinder.rewind:
-        return SCORED, kernels.score, "score"
-    return ABSENT if rewinder is None else GENERAL, kernels.rewind, "rewind"
-
-
-def _stage(
-    kernel: KernelFunction, method: str, parts: list[Any], records: list[Record], native: bool
-) -> Stage:
-    if not native:
-        return Stage(kernel, method, parts)
-    result = compiled(kernel, records[0].layout)
-    words = pack([value for record in records for value in record.values])
-    return Stage(kernel, method, parts, records, words, result.address, result.failure)
-
-
-def _group(
-    arms: Sequence[Arm], native: bool
-) -> tuple[list[Stage], NDArray[np.int64], NDArray[np.int64]]:
-    """Arms that compile to the same code share a stage."""
-    members: dict[object, list[tuple[int, Record]]] = {}
-    for number, arm in enumerate(arms):
-        is_scipy = type(arm) is ScipyArm
-        record = record_of(arm, () if is_scipy else ("draw",))
-        members.setdefault(None if is_scipy else record.layout, []).append((number, record))
-    group_of, member_of = np.zeros((2, max(len(arms), 1)), dtype=np.int64)
-    stages = []
-    for group, (layout, entries) in enumerate(members.items()):
-        numbers = [number for number, _ in entries]
-        group_of[numbers], member_of[numbers] = group, range(len(numbers))
-        parts, records = [arms[number] for number in numbers], [record for _, record in entries]
-        if layout is None:
-            stages.append(Stage(kernels.draw_quantiles, "draw", parts))
+    def _picking(self) -> Iterator[Step]:
+        opening = self._opening
+        if opening:
+            yield _own(picking.take_turns, until_t=opening)
+        if self.exploration:
+            yield _own(picking.explore, from_t=opening)
+        if self._index_is_own:
+            yield Step(self.sampler, from_t=opening, until_t=opening + 1)
+            yield _own(picking.keep_or_switch, opening, opening)
         else:
-            stages.append(_stage(kernels.draw, "draw", parts, records, native))
-    return stages, group_of, member_of
+            if self.has_indices and self.sampler.may_use("normal"):
+                yield _own(picking.draw_normals, from_t=opening)
+            yield Step(self.sampler, from_t=opening)
+            if self.has_indices:
+                yield _own(picking.pick_largest, from_t=opening)
+        yield _own(picking.load_arms, until_t=opening if self._index_is_own else MAX_PULLS)
+
+    def _rewarding(self, overrides: bool) -> Iterator[Step]:
+        for group, stage in enumerate(self.groups):
+            yield Step(stage, group)
+        for kernel, wanted in (
+            (recording.read_tables, not self.groups),
+            (recording.override_rewards, overrides),
+            (recording.record_squares, self.keeps_variance),
+            (recording.record_path, self.keeps_path),
+            (recording.record_totals, True),
+        ):
+            if wanted:
+                yield _own(kernel)
+
+    def _reviewing(self) -> Iterator[Step]:
+        watched = any(stage.may_use(*_READS_ARM_ROWS) for stage in self._stoppers)
+        can_wait = self._index_is_own and not watched
+        yield _own(picking.store_arms, until_t=self._opening if can_wait else MAX_PULLS)
+        if self._index_is_own:
+            yield Step(self.sampler, 1, self._opening, after_pull=True)
+        if self._rewinder and self._rewinder.kernel is kernels.score:
+            yield Step(self._rewinder, after_pull=True)
+        for number, stage in enumerate(self._stoppers, FIRST_STOPPER):
+            yield Step(stage, number, after_pull=True)
+
+
+def _sampler_kernel(sampler: Sampler) -> tuple[KernelFunction, str]:
+    select: object = type(sampler).select
+    if select is IndexSampler.select:
+        return kernels.index, "index"
+    if select is WeightedSampler.select:
+        return kernels.weigh, "weigh"
+    return kernels.select, "select"
+
+
+def _rewinder_kernel(rewinder: Rewinder) -> tuple[KernelFunction, str]:
+    if type(rewinder).rewind is ScoreRewinder.rewind:
+        return kernels.score, "score"
+    return kernels.rewind, "rewind"

@@ -11,6 +11,7 @@ import struct
 import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 import attrs
@@ -75,6 +76,8 @@ class _Outline:
 
     def __init__(self, instance: object, fingerprinter: Fingerprinter, depth: int) -> None:
         self._instance, self._fingerprinter, self._depth = instance, fingerprinter, depth
+        cls: type = type(instance)
+        self._floats = _float_fields(cls)
         self._tried: set[str] = set()
         self._texts: dict[str, str] = {}
         self._data: dict[str, tuple[Field, Any] | _Outline] = {}
@@ -107,11 +110,10 @@ class _Outline:
         elif value is None or isinstance(value, str | enum.Enum):
             if kind_of(value) is Kind.CONSTANT:
                 self._constants[name], self._texts[name] = value, constant_text(value)
-        elif data := _as_data(value, name in _float_fields(type(self._instance))):
+        elif data := _as_data(value, name in self._floats):
             self._data[name] = data
-        elif attrs.has(type(value)) or hasattr(value, "__dataclass_fields__"):
-            if self._depth < _MAX_DEPTH:
-                self._data[name] = _Outline(value, self._fingerprinter, self._depth + 1)
+        elif self._depth < _MAX_DEPTH and (attrs.has(type(value)) or is_dataclass(value)):
+            self._data[name] = _Outline(value, self._fingerprinter, self._depth + 1)
 
     def layout(self) -> Layout:
         fields = {
@@ -140,6 +142,8 @@ def _float_fields(cls: type) -> frozenset[str]:
 
 
 def _as_data(value: Any, wants_float: bool) -> tuple[Field, Any] | None:
+    if isinstance(value, memoryview) and isinstance(value.obj, np.ndarray):
+        return Field(value.obj.dtype.name, None), value
     if isinstance(value, bool | np.bool_):
         return Field("bool"), bool(value)
     if isinstance(value, float | np.floating) or (wants_float and isinstance(value, numbers.Real)):

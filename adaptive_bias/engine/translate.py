@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 import numba
-from numba.extending import overload_attribute, overload_method
+from numba.extending import overload_attribute, overload_method, register_jitable
 
 from adaptive_bias.engine import intrinsics
 from adaptive_bias.engine.fingerprint import (
@@ -55,12 +55,14 @@ class Translator:
         """The numba function for a Python one."""
         if function in intrinsics.TWINS:
             return intrinsics.TWINS[function]
-        if self is not _LIBRARY and _is_library(function):
-            return _LIBRARY.dispatcher(function)
+        if self is not LIBRARY and _is_library(function):
+            return LIBRARY.dispatcher(function)
         if (function,) not in self._done:
             copy = _blank_copy(function)
+            # njit allows recursion, but compiles again for each literal argument.
+            decorate = register_jitable if self is LIBRARY else numba.njit
             # Recorded before it is filled in, in case it calls itself.
-            self._done[function,] = numba.njit(**_options(function))(copy)
+            self._done[function,] = decorate(**_options(function))(copy)
             self._fill(copy, function)
         return self._done[function,]
 
@@ -99,7 +101,7 @@ class Translator:
                 return Uncompilable()
 
 
-_LIBRARY = Translator()
+LIBRARY = Translator()
 
 
 def _blank_copy(function: types.FunctionType) -> types.FunctionType:
@@ -130,7 +132,7 @@ def _struct_constructor(struct: type) -> Any:
     fields = [field.name for field in attrs.fields(struct)]
     cls = intrinsics.new_struct_class(struct.__name__, fields)
     for name, function, is_property in methods_of(struct):
-        _add_member(cls, name, function, _LIBRARY, is_property)
+        _add_member(cls, name, function, LIBRARY, is_property)
     return intrinsics.constructor(cls)
 
 
@@ -158,12 +160,3 @@ def struct_type(layout: Layout) -> intrinsics.StructType:
         for field in layout.fields.values()
     )
     return cls(members, tuple(layout.fields.values()))  # type: ignore[no-any-return]
-
-
-def entry_scope(kernel: types.FunctionType, block: Layout, rule: Layout) -> dict[str, Any]:
-    """The globals that a kernel's entry point needs."""
-    return {
-        "body": _LIBRARY.dispatcher(kernel),
-        "blocks_at": intrinsics.records_at(struct_type(block)),
-        "rules_at": intrinsics.records_at(struct_type(rule)),
-    }

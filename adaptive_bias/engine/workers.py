@@ -6,7 +6,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -33,7 +33,9 @@ def available_cores() -> int:
 def _chunk_size(program: Program) -> int:
     """Results are merged chunk by chunk, so their bits depend on this and not on the workers."""
     stopping = program.design.stopping
-    length = max(stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH))
+    length = max(
+        stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH)
+    )
     size = min(max(_PULLS_PER_CHUNK // length, 256), 8192, max(2**18 // program.n_arms, 8))
     size = min(size, max(2**25 // length, 1))
     return 1 << (size.bit_length() - 1)
@@ -48,7 +50,7 @@ def summaries(
     workers: int | None = None,
     max_pulls: int | None = None,
     progress: bool | None = None,
-) -> Iterator[Summary]:
+) -> Generator[Summary, None, None]:
     """Play runs 0 to ``runs - 1`` and yield a summary of each chunk, in order."""
     size, cancelled = _chunk_size(program), np.zeros(1, dtype=np.int64)
 

@@ -29,7 +29,7 @@ def mix(key: int) -> int:
 
 def run_key(seed: int, run: int) -> int:
     """The key that all of one run's randomness derives from."""
-    return mix(u64(u64(seed) + u64(run) * _STEP))
+    return mix(u64(mix(u64(u64(seed) + _STEP)) + u64(run) * _STEP))
 
 
 def stream_key(run: int, stream: int) -> int:

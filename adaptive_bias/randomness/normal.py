@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_bias.compilable import u64
+from adaptive_bias.compilable import rarely, signed
 from adaptive_bias.randomness.keys import mix, next_key, uniform
 
 LAYERS = 1024
@@ -25,38 +25,31 @@ def _layer_edges() -> NDArray[np.float64]:
 
 EDGES = _layer_edges()
 _HEIGHTS = np.array([math.exp(-0.5 * edge**2) for edge in EDGES])
-
-
-def layer_of(bits: int) -> int:
-    """The layer that these bits pick."""
-    return bits & u64(LAYERS - 1)
-
-
-def position_of(bits: int) -> float:
-    """Where across its layer these bits fall, from -1 to 1."""
-    return ((bits >> 12) + (0.5 - 2.0**51)) * 2.0**-51
-
-
-def inside(layer: int, candidate: float) -> bool:
-    """Whether a candidate is accepted at once, as 99.6% are."""
-    return abs(candidate) < float(EDGES[u64(layer + u64(1))])
+_SCALES = EDGES * 2.0**-63
 
 
 def normal(key: int) -> float:
     """A standard normal draw."""
-    while True:
-        bits = mix(key)
-        layer = layer_of(bits)
-        candidate = position_of(bits) * float(EDGES[layer])
-        if inside(layer, candidate):
-            return candidate
+    bits = mix(key)
+    layer = signed(bits) & (LAYERS - 1)
+    candidate = signed(bits) * float(_SCALES[layer])
+    # 99.6% of candidates fall under the layer above, and need no more work.
+    return candidate if abs(candidate) < EDGES[layer + 1] else _at_edge(key, layer, candidate)
+
+
+def _at_edge(key: int, layer: int, candidate: float) -> float:
+    rarely()
+    while abs(candidate) >= EDGES[layer + 1]:
         key = next_key(key)
         if layer == 0:
             return math.copysign(_tail(key), candidate)
-        low, high = _HEIGHTS[layer], _HEIGHTS[u64(layer + u64(1))]
-        if low + uniform(key) * (high - low) < math.exp(-0.5 * candidate * candidate):
-            return candidate
+        height = _HEIGHTS[layer] + uniform(key) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
+        if height < math.exp(-0.5 * candidate * candidate):
+            break
         key = next_key(key)
+        layer = signed(mix(key)) & (LAYERS - 1)
+        candidate = signed(mix(key)) * float(_SCALES[layer])
+    return candidate
 
 
 def _tail(key: int) -> float:

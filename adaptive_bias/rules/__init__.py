@@ -24,6 +24,9 @@ from adaptive_bias.rules.stopping.horizons import FixedHorizon, GeometricHorizon
 from adaptive_bias.rules.stopping.sequential_tests import SLRT
 
 __all__ = [
+    "SLRT",
+    "UCB",
+    "UCB1",
     "ArmStats",
     "BestMean",
     "BetaThompson",
@@ -52,7 +55,6 @@ __all__ = [
     "Rewinder",
     "RoundRobin",
     "Rule",
-    "SLRT",
     "Sampler",
     "ScoreRewinder",
     "Softmax",
@@ -60,8 +62,6 @@ __all__ = [
     "Strategy",
     "SumBoundary",
     "Trough",
-    "UCB",
-    "UCB1",
     "UniformSampler",
     "WeightedSampler",
     "WorstMean",

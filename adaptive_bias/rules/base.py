@@ -9,6 +9,7 @@ import attrs
 
 from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
+from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity, of_first_to_stop
@@ -16,7 +17,7 @@ from adaptive_bias.rules.monotonicity import Monotonicity, of_first_to_stop
 MAX_STOPPING_RULES = 30
 
 
-class Rule(abc.ABC):
+class Rule(Parameterised, abc.ABC):
     """What samplers, stopping rules, choosers and rewinders have in common.
 
     A subclass that overrides the deciding method, or a helper of it, decides differently from
@@ -48,7 +49,7 @@ class Rule(abc.ABC):
         """How many numbers of per-run memory the rule needs in ``history.scratch``."""
         return 0
 
-    def check(self, n_arms: int) -> None:  # noqa: B027
+    def check(self, n_arms: int) -> None:
         """Raise `InputError` if the rule cannot be used with this many arms."""
 
 
@@ -157,6 +158,9 @@ class FirstOf(StoppingRule):
 
     def __repr__(self) -> str:
         return " | ".join(map(repr, self.rules))
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self.rules))
 
     @property
     def parts(self) -> tuple[StoppingRule, ...]:

@@ -43,6 +43,15 @@ class Design:
         default=None, validator=_a(Rewinder, "Peak()", optional=True)
     )
 
+    def __str__(self) -> str:
+        rules = (self.sampler, self.stopping, self.chooser, self.rewinder)
+        words = ("", " until ", ", choosing ", ", rewound to ")
+        return "".join(f"{word}{rule}" for word, rule in zip(words, rules, strict=True) if rule)
+
+    def _described(self) -> dict[str, Any]:
+        """As in an experiment file."""
+        return {**attrs.asdict(self, recurse=False), "stopping": self.stopping.parts}
+
     @property
     def rules(self) -> tuple[Rule, ...]:
         """Every single rule, in the order in which they act."""

@@ -25,7 +25,7 @@ class UCB(IndexSampler):
         return -2 * self.sd**2 * math.log(self.delta)
 
     def index(self, stats: ArmStats, t: int, random: Random) -> float:
-        return stats.mean + math.sqrt(self._width / stats.pulls)
+        return (stats.total + math.sqrt(self._width * stats.pulls)) / stats.pulls  # One division.
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.OPTIMISTIC

@@ -1,0 +1,83 @@
+"""Stages: a kernel together with the rule, or the like arms, that it runs."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.arms import Arm, ScipyArm
+from adaptive_bias.engine import kernels
+from adaptive_bias.engine.cache import compiled
+from adaptive_bias.engine.records import Record, pack, record_of
+
+KernelFunction = Callable[[Any, Any, int, int, int], int]
+
+
+@attrs.frozen(eq=False)
+class Stage:
+    """A kernel, ready to be called."""
+
+    kernel: KernelFunction
+    method: str
+    parts: Sequence[Any]
+    records: Sequence[Record] = ()
+    words: NDArray[np.int64] = attrs.Factory(lambda: pack([]))
+    address: int = 0
+    """The compiled kernel, or 0 if it runs as Python."""
+    fallback: str | None = None
+    """Why it could not be compiled."""
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether Python is called once for each lane."""
+        return not self.address and self.kernel is not kernels.draw_quantiles
+
+    def may_use(self, *names: str) -> bool:
+        """Whether the code could name any of these. Python can name anything."""
+        return not self.records[0].names.isdisjoint(names) if self.address else self.runs_python
+
+
+def _stage(
+    kernel: KernelFunction, method: str, parts: list[Any], records: list[Record], native: bool
+) -> Stage:
+    if not native:
+        return Stage(kernel, method, parts)
+    result = compiled(kernel, records[0].layout)
+    words = pack([value for record in records for value in record.values])
+    return Stage(kernel, method, parts, records, words, result.address, result.failure)
+
+
+@functools.cache
+def engine_stage(kernel: KernelFunction) -> Stage:
+    """The stage of one of the engine's own kernels."""
+    return _stage(kernel, kernel.__name__, [None], [record_of(None, ())], True)
+
+
+def rule_stage(kernel: KernelFunction, method: str, rule: object, native: bool) -> Stage:
+    """The stage that runs one method of a rule."""
+    return _stage(kernel, method, [rule], [record_of(rule, (method, "has_prior"))], native)
+
+
+def arm_stages(
+    arms: Sequence[Arm], native: bool
+) -> tuple[list[Stage], NDArray[np.int64], NDArray[np.int64]]:
+    """A stage for each group of arms that compile alike; each arm's group; its place in that."""
+    members: dict[object, list[tuple[int, Record]]] = {}
+    for number, arm in enumerate(arms):
+        is_scipy = type(arm) is ScipyArm
+        record = record_of(arm, () if is_scipy else ("draw",))
+        members.setdefault(None if is_scipy else record.layout, []).append((number, record))
+    group_of, member_of = np.zeros((2, max(len(arms), 1)), dtype=np.int64)
+    stages = []
+    for group, (layout, entries) in enumerate(members.items()):
+        numbers = [number for number, _ in entries]
+        group_of[numbers], member_of[numbers] = group, range(len(numbers))
+        parts, records = [arms[number] for number in numbers], [record for _, record in entries]
+        if layout is None:
+            stages.append(Stage(kernels.draw_quantiles, "draw", parts))
+        else:
+            stages.append(_stage(kernels.draw, "draw", parts, records, native))
+    return stages, group_of, member_of

@@ -1,0 +1,121 @@
+"""The composition of four rules, and the verbs that act on it."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+from numpy.typing import ArrayLike
+
+from adaptive_bias import registry
+from adaptive_bias.arms import Arm, as_arms
+from adaptive_bias.arms.scipy_arm import MAX_ARMS
+from adaptive_bias.engine.seeds import Seedlike, seed_from
+from adaptive_bias.experiment.run import Run, replay_table
+from adaptive_bias.experiment.settings import Settings
+from adaptive_bias.experiment.simulation import Simulation, simulate
+from adaptive_bias.parameters import check_whole
+from adaptive_bias.rules import Design
+from adaptive_bias.theory import signs
+from adaptive_bias.theory.prediction import Prediction
+
+
+@attrs.frozen
+class Experiment(Design):
+    """How arms are sampled, when the run stops, which arm is reported, and at what time.
+
+    An experiment holds no arms, since a guaranteed sign holds for any.
+
+    Parameters
+    ----------
+    sampler : Sampler
+    stopping : StoppingRule
+    chooser : Chooser, optional
+    rewinder : Rewinder, optional
+
+    Examples
+    --------
+    >>> import adaptive_bias as ab
+    >>> experiment = ab.Experiment(ab.UCB(delta=0.1), ab.FixedHorizon(200))
+    >>> experiment.predict(3).arms[0].sign
+    <Sign.NEGATIVE: 'negative'>
+    """
+
+    def _checked(self, arms: Iterable[Any]) -> tuple[Arm, ...]:
+        known = as_arms(arms)
+        self.check(known)
+        return known
+
+    def predict(self, arms: int | Iterable[Any]) -> Prediction:
+        """The sign of each bias, by theorem and without simulating.
+
+        Parameters
+        ----------
+        arms
+            The reward distributions, or only how many there are.
+        """
+        if not isinstance(arms, numbers.Real | int):
+            return signs.predict(self, self._checked(arms), registry.strategies())
+        n_arms = check_whole("The number of arms", arms, least=1, most=MAX_ARMS)
+        self.check(n_arms)
+        return signs.predict(self, n_arms, registry.strategies())
+
+    def simulate(
+        self,
+        arms: Iterable[Any],
+        runs: int = 10_000,
+        *,
+        rng: Seedlike = None,
+        workers: int | None = None,
+        keep_runs: bool = False,
+        max_pulls: int | None = None,
+        compiled: bool = True,
+        progress: bool | None = None,
+    ) -> Simulation:
+        """Measure each bias, with its standard error.
+
+        Parameters
+        ----------
+        arms
+            The reward distributions: arms of this library, or frozen scipy.stats distributions.
+        runs
+            How many times to run the experiment.
+        rng
+            The seed. The same seed gives the same bits, with any number of workers.
+        workers
+            Threads to use. By default, one for each core.
+        keep_runs
+            Whether to keep every run's outcome, in ``per_run``. Memory then grows with the runs.
+        max_pulls
+            A run that is still going after this many pulls raises `LimitError`. By default it is
+            the horizon; with none, 10 million, or 200,000 if a rule or an arm runs as Python.
+        compiled
+            False runs every rule as Python, for debugging. The results are the same.
+        progress
+            Whether long simulations show a bar. By default they do in a terminal or notebook.
+        """
+        known = self._checked(arms)
+        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
+        prediction = signs.predict(self, known, registry.strategies())
+        return simulate(self, known, settings, prediction, keep_runs)
+
+    def replay(self, table: ArrayLike, *, rng: Seedlike = None, compiled: bool = True) -> Run:
+        """Run once on given rewards, and show the path.
+
+        Parameters
+        ----------
+        table
+            X*, of shape (pulls, arms): ``table[i][k]`` is the reward of arm k's i-th pull.
+        rng
+            The seed of the rules' own randomness.
+        compiled
+            False runs every rule as Python.
+
+        Examples
+        --------
+        >>> import adaptive_bias as ab
+        >>> experiment = ab.Experiment(ab.Greedy(), ab.FixedHorizon(4))
+        >>> experiment.replay([[1.0, 2.0], [5.0, -3.0], [0.0, 0.0]], rng=0).path.tolist()
+        [0, 1, 1, 0]
+        """
+        return replay_table(self, table, seed_from(rng), compiled)

@@ -1,0 +1,268 @@
+"""The measured bias of an experiment."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.arms import Arm
+from adaptive_bias.engine.batch import Outcomes
+from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUARED_ERROR
+from adaptive_bias.engine.moments import Floats, Moments
+from adaptive_bias.errors import LimitError
+from adaptive_bias.experiment.run import Run, means_of, replay_run
+from adaptive_bias.experiment.settings import Settings
+from adaptive_bias.experiment.tally import Tally
+from adaptive_bias.parameters import check_whole
+from adaptive_bias.report.document import Bullets, Document, Part, Table
+from adaptive_bias.report.estimate import Estimate, share
+from adaptive_bias.report.result import UNSAVED, Result, arms_text
+from adaptive_bias.rules import Design
+from adaptive_bias.theory.prediction import Prediction
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_KEPT_CELLS = 200_000_000
+"""The most runs times arms that ``keep_runs`` holds."""
+
+_FEW_RUNS = 30
+
+
+@attrs.frozen(eq=False)
+class Identity:
+    """Both sides of an identity for each arm, and their gap, which should be zero."""
+
+    left: Estimate
+    right: Estimate
+    gap: Estimate
+
+
+@attrs.frozen(eq=False)
+class PerRun:
+    """Each run's outcome. Arrays by arm have the shape (runs, arms); an unpulled mean is NaN."""
+
+    pulls: NDArray[np.int32]
+    means: Floats
+    """At the stopping time, like ``pulls``."""
+    reported_pulls: NDArray[np.int32]
+    reported_means: Floats
+    """After rewinding, if there is any."""
+    stopping_time: NDArray[np.int64]
+    chosen: NDArray[np.int64] | None
+
+    @classmethod
+    def of(cls, chunks: Sequence[Outcomes]) -> "PerRun":
+        """Join the chunks of a simulation."""
+
+        def joined(name: str) -> NDArray[Any]:
+            return np.concatenate([getattr(chunk, name).T for chunk in chunks])
+
+        pulls, kept = joined("pulls"), joined("kept_pulls")
+        return cls(
+            pulls,
+            means_of(joined("total"), pulls),
+            kept,
+            means_of(joined("kept_total"), kept),
+            joined("stop_time"),
+            None if chunks[0].chosen is None else joined("chosen"),
+        )
+
+
+@attrs.frozen(repr=False, eq=False, kw_only=True)
+class Simulation(Result):
+    """Simulated figures, each an `Estimate` with ``value`` and ``se``.
+
+    Those about the chosen arm are None without a chooser.
+    """
+
+    kind: ClassVar[str] = "simulation"
+
+    design: Design
+    arms: Sequence[Arm]
+    runs: int
+    seed: int
+    prediction: Prediction
+    bias: Estimate
+    """By arm: its reported mean less its true mean, over the runs that pulled it."""
+    mse: Estimate
+    pulls: Estimate
+    """By arm, at the stopping time, over all runs."""
+    never_pulled: Estimate
+    stopping_time: Estimate
+    stopped_by: Estimate
+    """For each stopping rule, the share of runs in which it fired. Several can fire at once."""
+    chance_chosen: Estimate | None
+    conditional_bias: Estimate | None
+    """By arm, over the runs that chose it."""
+    chosen_bias: Estimate | None
+    chosen_mse: Estimate | None
+    covariance_identity: Identity
+    """Proposition 5, at the stopping time: the bias is ``-Cov(mean, pulls) / E pulls``."""
+    wald_identity: Identity
+    """Lemma 6, at the stopping time: ``E total`` is the true mean times ``E pulls``."""
+    fallbacks: Mapping[str, str]
+    """Each rule or arm that ran as Python because it did not compile, and why."""
+    notes: Sequence[str]
+    per_run: PerRun | None
+    """Every run's outcome, if ``keep_runs`` asked for it."""
+    _settings: Settings = attrs.field(metadata=UNSAVED)
+    _first_chunks: Sequence[Outcomes] = attrs.field(metadata=UNSAVED)
+
+    def replay(self, run: int) -> Run:
+        """One of these runs, numbered from 0, played again alone to show its path."""
+        number = check_whole("run", run, most=self.runs - 1)
+        return replay_run(self.design, self.arms, self._settings, number)
+
+    def plot(self, arms: Sequence[int] | None = None) -> "Figure":
+        """Each arm's distribution of errors, with its bias marked.
+
+        Parameters
+        ----------
+        arms
+            The arms to show. By default, the first 11 and the chosen arm.
+        """
+        from adaptive_bias.report.plots import ErrorPanel, plot_errors
+
+        sample = PerRun.of(self._first_chunks)
+        errors = sample.reported_means - [arm.mean for arm in self.arms]
+        wanted = range(min(len(self.arms), 11)) if arms is None else arms
+        shown = [check_whole("arm", arm, most=len(self.arms) - 1) for arm in wanted]
+        signs = self.prediction
+        panels = [
+            ErrorPanel(f"Arm {k}: {self.arms[k]}", errors[:, k], self.bias[k], signs.arms[k].label)
+            for k in shown
+        ]
+        if arms is None and self.chosen_bias and signs.chosen and sample.chosen is not None:
+            chosen = errors[np.arange(len(errors)), sample.chosen]
+            panels.append(
+                ErrorPanel("The chosen arm", chosen, self.chosen_bias, signs.chosen.label)
+            )
+        return plot_errors(str(self.design), panels)
+
+    def document(self) -> Document:
+        numbers, signs = range(len(self.arms)), self.prediction
+        columns = {
+            "arm": [f"{k} {arm}" for k, arm in enumerate(self.arms)],
+            "predicted": [sign.label for sign in signs.arms],
+            "bias": [self.bias[k].text(signed=True) for k in numbers],
+            "MSE": [self.mse[k].text() for k in numbers],
+            "pulls": [self.pulls[k].text() for k in numbers],
+        }
+        if self.never_pulled.value.any():
+            columns["never pulled"] = [self.never_pulled[k].text() for k in numbers]
+        parts: list[Part] = [Table("", list(columns), list(zip(*columns.values(), strict=True)), 2)]
+        if self.chance_chosen and self.conditional_bias and self.chosen_bias and signs.chosen:
+            rows = [
+                (
+                    str(k),
+                    sign.label,
+                    self.conditional_bias[k].text(signed=True),
+                    self.chance_chosen[k].text(),
+                )
+                for k, sign in enumerate(signs.conditional or ())
+            ]
+            rows.append(("whichever", signs.chosen.label, self.chosen_bias.text(signed=True), "1"))
+            parts.append(Table("When chosen", ["arm", "predicted", "bias", "chance"], rows, 2))
+        stops = f"Mean stopping time: {self.stopping_time}."
+        if len(rules := self.design.stopping.parts) > 1:
+            shares = (f"{rule}: {self.stopped_by[i]}" for i, rule in enumerate(rules))
+            stops += f" Share stopped by {'; by '.join(shares)}."
+        return Document(
+            f"Simulated bias of {self.design}",
+            [
+                f"{self.runs:,} runs, seed {self.seed}. Figures are ± one standard error.",
+                *parts,
+                stops,
+                *signs.explanation(),
+                Bullets("Notes", self.notes),
+            ],
+        )
+
+
+def simulate(
+    design: Design, arms: Sequence[Arm], settings: Settings, prediction: Prediction, keep_runs: bool
+) -> Simulation:
+    """Play the runs and work out the figures."""
+    runs = settings.runs
+    if keep_runs and runs * len(arms) > MAX_KEPT_CELLS:
+        raise LimitError(
+            f"keep_runs would hold {runs:,} runs of {len(arms):,} arms; the limit is "
+            f"{MAX_KEPT_CELLS:,} values. Use fewer runs, or replay single runs from the result."
+        )
+    program, means = settings.program(design, arms), np.array([arm.mean for arm in arms], float)
+    n_stoppers = len(design.stopping.parts)
+    summarise = functools.partial(Tally.of, means=means, n_stoppers=n_stoppers, keeps_all=keep_runs)
+    tally = settings.total(program, summarise)
+    return Simulation(
+        design=design,
+        arms=arms,
+        runs=runs,
+        seed=settings.seed,
+        prediction=prediction,
+        bias=tally.reported.estimate(ERROR),
+        mse=tally.reported.estimate(SQUARED_ERROR),
+        pulls=tally.at_stop.with_zeros(runs).estimate(PULLS),
+        never_pulled=share(runs - tally.at_stop.count, runs),
+        stopping_time=tally.stop_time.estimate()[0],
+        stopped_by=share(tally.stopped_by, runs),
+        chance_chosen=None if tally.times_chosen is None else share(tally.times_chosen, runs),
+        conditional_bias=tally.conditional.estimate() if tally.conditional else None,
+        chosen_bias=tally.chosen.estimate(ERROR)[0] if tally.chosen else None,
+        chosen_mse=tally.chosen.estimate(SQUARED_ERROR)[0] if tally.chosen else None,
+        covariance_identity=_covariance_identity(tally.at_stop),
+        wald_identity=_wald_identity(tally.at_stop, means),
+        fallbacks=program.fallbacks,
+        notes=(*notes_on(program.fallbacks, arms), *_notes_on_counts(tally)),
+        per_run=PerRun.of(tally.outcomes) if keep_runs else None,
+        settings=settings,
+        first_chunks=tally.outcomes,
+    )
+
+
+def _covariance_identity(moments: Moments) -> Identity:
+    error, _, pulls, centred = moments.mean
+    pulls = np.maximum(pulls, 1)
+    # -Cov(mean, pulls) / E pulls is E error less this ratio.
+    gap, slopes = centred / pulls, {CENTRED_TOTAL: 1 / pulls, PULLS: -centred / pulls**2}
+    right = moments.function(error - gap, {ERROR: 1.0} | {i: -s for i, s in slopes.items()})
+    return Identity(moments.estimate(ERROR), right, moments.function(gap, slopes))
+
+
+def _wald_identity(moments: Moments, means: Floats) -> Identity:
+    expected = means * moments.mean[PULLS]
+    total = expected + moments.mean[CENTRED_TOTAL]
+    return Identity(
+        moments.function(total, {PULLS: means, CENTRED_TOTAL: 1.0}),
+        moments.function(expected, {PULLS: means}),
+        moments.estimate(CENTRED_TOTAL),
+    )
+
+
+def notes_on(fallbacks: Mapping[str, str], arms: Sequence[Arm]) -> list[str]:
+    """What a reader of any simulated figure should know about the rules and the arms."""
+    notes = [
+        f"{name} ran as Python, which is slower: {reason}." for name, reason in fallbacks.items()
+    ]
+    if wild := [k for k, arm in enumerate(arms) if arm.variance == math.inf]:
+        notes.append(
+            f"The variance is infinite for {arms_text(wild)}, so the true MSE is too, and "
+            "standard errors understate the error of the figures."
+        )
+    return notes
+
+
+def _notes_on_counts(tally: Tally) -> list[str]:
+    notes = []
+    for moments, verb in ((tally.at_stop, "pulled"), (tally.conditional, "chose")):
+        counts = np.zeros(0) if moments is None else moments.count
+        if len(rare := np.flatnonzero((counts > 0) & (counts < _FEW_RUNS))):
+            notes.append(
+                f"Fewer than {_FEW_RUNS} runs {verb} {arms_text(rare.tolist())}, so those "
+                "standard errors are rough."
+            )
+    return notes

@@ -1,0 +1,78 @@
+"""What a simulation keeps of its runs: sums of fixed size, and a first few runs to plot."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive_bias.engine.batch import Outcomes
+from adaptive_bias.engine.errors_by_arm import errors_by_arm
+from adaptive_bias.engine.moments import Floats, Moments
+
+_SAMPLE_RUNS = 20_000
+_SAMPLE_CELLS = 2_000_000
+
+
+@attrs.frozen(eq=False)
+class Tally:
+    """A summary of some runs. Adding two gives the summary of both."""
+
+    runs: int
+    at_stop: Moments
+    """By arm, over the runs that pulled it."""
+    rewound: Moments | None
+    stop_time: Moments
+    stopped_by: NDArray[np.int64]
+    times_chosen: NDArray[np.int64] | None
+    conditional: Moments | None
+    chosen: Moments | None
+    outcomes: list[Outcomes]
+    keeps_all: bool
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, means: Floats, n_stoppers: int, keeps_all: bool) -> "Tally":
+        """Summarise one chunk of runs."""
+        n_arms, runs = outcomes.pulls.shape
+        at_stop = errors_by_arm(outcomes.pulls, outcomes.total, means)
+        rewound = times_chosen = conditional = chosen = None
+        if outcomes.kept_time is not None:
+            rewound = errors_by_arm(outcomes.kept_pulls, outcomes.kept_total, means)
+        if outcomes.chosen is not None:
+            cells = outcomes.chosen * runs + np.arange(runs)
+            pulls, total = outcomes.kept_pulls.ravel()[cells], outcomes.kept_total.ravel()[cells]
+            error, has_mean = total / np.maximum(pulls, 1) - means[outcomes.chosen], pulls > 0
+            times_chosen = np.bincount(outcomes.chosen, minlength=n_arms)
+            conditional = Moments.by_group(error[has_mean], outcomes.chosen[has_mean], n_arms)
+            chosen = Moments.of([error, error * error], has_mean)
+        fired = [np.count_nonzero(outcomes.reasons & (1 << rule)) for rule in range(n_stoppers)]
+        stop_time = Moments.of([outcomes.stop_time])
+        return cls(
+            runs,
+            at_stop,
+            rewound,
+            stop_time,
+            np.array(fired),
+            times_chosen,
+            conditional,
+            chosen,
+            [outcomes],
+            keeps_all,
+        )
+
+    @property
+    def reported(self) -> Moments:
+        """By arm, at the reported time."""
+        return self.rewound or self.at_stop
+
+    def __add__(self, other: "Tally") -> "Tally":
+        sample_size = min(_SAMPLE_RUNS, _SAMPLE_CELLS // len(self.at_stop.count))
+        if self.keeps_all or self.runs < sample_size:
+            self.outcomes.extend(other.outcomes)
+        sums: dict[str, Any] = {
+            field.name: mine + getattr(other, field.name)
+            for field in attrs.fields(Tally)
+            if field.name not in ("outcomes", "keeps_all")
+            and (mine := getattr(self, field.name)) is not None
+        }
+        return attrs.evolve(self, **sums)

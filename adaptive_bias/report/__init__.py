@@ -1,0 +1,1 @@
+"""How results are shown and saved. Everything here takes plain data."""

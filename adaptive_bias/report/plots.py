@@ -1,0 +1,75 @@
+"""Figures. Importing this module imports matplotlib."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+import attrs
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from adaptive_bias.errors import InputError
+from adaptive_bias.report.document import printable
+from adaptive_bias.report.estimate import Estimate
+
+FILL, MARK, REFERENCE = "#9db8d2", "#c2410c", "#333333"
+MAX_PANELS = 36
+
+
+def plain_label(text: str, width: int) -> str:
+    """Text wrapped to a width, with nothing in it read as mathematics."""
+    short = textwrap.shorten(printable(text), 3 * width, placeholder=" ...")
+    return textwrap.fill(short, width).replace("$", r"\$")
+
+
+def panels_figure(title: str, count: int) -> tuple[Figure, list[Axes]]:
+    """A titled figure with up to three panels to a row."""
+    if not 1 <= count <= MAX_PANELS:
+        raise InputError(f"The plot would have {count} panels. Ask for 1 to {MAX_PANELS}.")
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    size = (max(3.7 * columns, 5.5), 2.9 * rows + 0.6)
+    figure, grid = plt.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
+    figure.suptitle(plain_label(title, int(10 * size[0])), fontsize=11)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])
+
+
+@attrs.frozen(eq=False)
+class ErrorPanel:
+    """The errors of one sample mean over some runs, NaN where a run has none."""
+
+    title: str
+    errors: NDArray[np.float64]
+    bias: Estimate
+    predicted: str
+
+
+def plot_errors(title: str, panels: Sequence[ErrorPanel]) -> Figure:
+    """A histogram of each panel's errors, with zero and the bias marked."""
+    figure, all_axes = panels_figure(title, len(panels))
+    for axes, panel in zip(all_axes, panels, strict=True):
+        axes.set_title(f"{plain_label(panel.title, 40)}\npredicted {panel.predicted}", fontsize=9.5)
+        axes.set_xlabel("sample mean − true mean")
+        errors = panel.errors[~np.isnan(panel.errors)]
+        if not len(errors):
+            axes.text(0.5, 0.5, "no runs", ha="center", transform=axes.transAxes)
+            continue
+        # The far tails would squeeze the bulk into one bar. The bias still counts them.
+        low, high = np.quantile(errors, [0.002, 0.998])
+        low, high = min(low, 0, panel.bias.value), max(high, 0, panel.bias.value)
+        shares = np.full(len(errors), 1 / len(errors))
+        axes.hist(errors, bins=50, range=(low, high), weights=shares, color=FILL)
+        axes.axvline(0, color=REFERENCE, linewidth=1, linestyle="--", label="no bias")
+        label = f"bias {panel.bias.text(signed=True)}"
+        axes.axvline(panel.bias.value, color=MARK, linewidth=1.8, label=label)
+        axes.set_ylim(0, 1.3 * axes.get_ylim()[1])
+        axes.set_ylabel("share of runs")
+        axes.legend(loc="upper left", fontsize=8, framealpha=0.95, edgecolor="none")
+    return figure

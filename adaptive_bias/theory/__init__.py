@@ -1,0 +1,1 @@
+"""Pure mathematics: what the theorems say about a design, without running it."""
