@@ -59,23 +59,40 @@ def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
-def index(blocks: Any, rules: Any, t: int, active: int, only_pulled: int) -> int:
-    """Compute `IndexSampler.index` for every arm, or only for the arm just pulled."""
+def count_pull(block: Block, lane: int) -> None:
+    """Add the reward to the current arm's data, and move on to its next entry of X*."""
+    current = block.n_arms * block.stride + lane
+    block.pulls[current] += 1
+    block.total[current] += block.reward[lane]
+    block.key[lane] = keys.step_key(block.key[lane], 1, 0)
+
+
+def _fill_index(block: Block, rule: Any, t: int, row: int, lane: int, arm: int) -> bool:
+    """Compute one index, and say whether it is NaN."""
+    cell, value = row * block.stride + lane, math.inf
+    stats = stats_at(block, cell, arm)
+    if stats.pulls > 0 or rule.has_prior:
+        stream = rule_stream(block, lane, SAMPLER)
+        step = keys.step_key(stream, t, arm)
+        random = Random(stream, step, counter(), True, block.normal[cell], block.quantile)
+        value = as_real(rule.index(stats, t, random))
+    block.index[cell] = value
+    return value != value
+
+
+def index(blocks: Any, rules: Any, t: int, active: int, after_pull: int) -> int:
+    """Compute `IndexSampler.index` for every arm, or count a pull and update only its arm's."""
     block, rule = record(blocks, 0), record(rules, 0)
     undefined = False
-    for row in range(block.n_arms * only_pulled, block.n_arms + only_pulled):
-        start = row * block.stride
+    if after_pull:
+        # In one loop, the counting hides behind the index's division.
         for lane in range(active):
-            arm = block.arm[lane] if only_pulled else row
-            stats = stats_at(block, start + lane, arm)
-            value = math.inf
-            if stats.pulls > 0 or rule.has_prior:
-                stream = rule_stream(block, lane, SAMPLER)
-                step, normal = keys.step_key(stream, t, arm), block.normal[start + lane]
-                random = Random(stream, step, counter(), True, normal, block.quantile)
-                value = as_real(rule.index(stats, t, random))
-            undefined |= value != value
-            block.index[start + lane] = value
+            count_pull(block, lane)
+            undefined |= _fill_index(block, rule, t, block.n_arms, lane, block.arm[lane])
+    else:
+        for arm in range(block.n_arms):
+            for lane in range(active):
+                undefined |= _fill_index(block, rule, t, arm, lane, arm)
     if undefined:
         reject("it returned NaN. Return a number, or an infinity.")
     return 0

@@ -22,6 +22,7 @@ SAFETY_LIMIT = 10_000_000
 SAFETY_LIMIT_WITH_PYTHON = 200_000
 
 _FIRST_ALLOWANCE = 1024
+_MAX_TOTAL = MAX_MAGNITUDE * MAX_PULLS
 
 
 class Cancelled(Exception):
@@ -63,14 +64,24 @@ def play_up_to(program: Program, batch: Batch, limit: int) -> Outcomes:
 
 
 def _checked(outcomes: Outcomes) -> Outcomes:
-    largest = np.abs(outcomes.total).max(axis=1)
-    if not np.all(usable := largest <= MAX_MAGNITUDE * MAX_PULLS):
-        arm = int(usable.argmin())
-        raise RuleError(
-            f"The rewards of arm {arm} sum to {largest[arm]}. Its draw method must return finite "
-            f"numbers, at most {MAX_MAGNITUDE:g} in size."
-        )
+    if not max(outcomes.total.max(), -outcomes.total.min()) <= _MAX_TOTAL:
+        arm, run = np.argwhere(~(np.abs(outcomes.total) <= _MAX_TOTAL))[0]
+        raise _unusable_rewards(arm, outcomes.total[arm, run])
     return outcomes
+
+
+def _unusable_rewards(arm: int, total: float) -> RuleError:
+    return RuleError(
+        f"The rewards of arm {arm} sum to {total}. Its draw method must return finite numbers, "
+        f"at most {MAX_MAGNITUDE:g} in size."
+    )
+
+
+def _blame_arms(block: Block) -> None:
+    """A rule that was fed NaN is not the one at fault."""
+    totals = np.asarray(block.total).reshape(-1, block.stride)[:, : block.lanes]
+    for row, lane in np.argwhere(~np.isfinite(totals))[:1]:
+        raise _unusable_rewards(row if row < block.n_arms else block.arm[lane], totals[row, lane])
 
 
 def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tuple[Block, int]:
@@ -95,6 +106,7 @@ def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tup
     if batch.cancelled[0]:
         raise Cancelled
     if played == FAILED:
+        _blame_arms(block)
         number, t, active = block.last_call
         failed, arguments = program.steps[number].stage, (t, active, program.steps[number].part)
         if not errors:

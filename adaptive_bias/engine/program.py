@@ -164,17 +164,19 @@ class Program:
             (recording.override_rewards, overrides),
             (recording.record_squares, self.keeps_variance),
             (recording.record_path, self.keeps_path),
-            (recording.record_totals, True),
         ):
             if wanted:
                 yield _own(kernel)
 
     def _reviewing(self) -> Iterator[Step]:
+        if self._index_is_own:
+            yield _own(recording.record_totals, until_t=self._opening)
+            yield Step(self.sampler, 1, self._opening, after_pull=True)
+        else:
+            yield _own(recording.record_totals)
         watched = any(stage.may_use(*_READS_ARM_ROWS) for stage in self._stoppers)
         can_wait = self._index_is_own and not watched
         yield _own(picking.store_arms, until_t=self._opening if can_wait else MAX_PULLS)
-        if self._index_is_own:
-            yield Step(self.sampler, 1, self._opening, after_pull=True)
         if self._rewinder and self._rewinder.kernel is kernels.score:
             yield Step(self._rewinder, after_pull=True)
         for number, stage in enumerate(self._stoppers, FIRST_STOPPER):

@@ -7,7 +7,7 @@ from typing import Any
 
 from adaptive_bias.compilable import record
 from adaptive_bias.engine.block import CUT
-from adaptive_bias.randomness import keys
+from adaptive_bias.engine.kernels import count_pull
 
 
 def read_tables(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
@@ -64,12 +64,8 @@ def record_path(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
 
 
 def record_totals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
-    """Count the pull, add its reward, and move on to the arm's next entry of X*."""
+    """Count each lane's pull."""
     block = record(blocks, 0)
-    current = block.n_arms * block.stride
     for lane in range(active):
-        block.pulls[current + lane] += 1
-    for lane in range(active):
-        block.total[current + lane] += block.reward[lane]
-        block.key[lane] = keys.step_key(block.key[lane], 1, 0)
+        count_pull(block, lane)
     return 0

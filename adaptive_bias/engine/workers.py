@@ -3,6 +3,7 @@
 import collections
 import concurrent.futures
 import contextlib
+import itertools
 import os
 import sys
 import time
@@ -17,7 +18,7 @@ from adaptive_bias.engine.program import Program
 
 Summary = TypeVar("Summary")
 
-_PULLS_PER_CHUNK = 2**21
+_PULLS_PER_CHUNK = 2**22
 _GUESSED_LENGTH = 512
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 2.0
@@ -36,7 +37,7 @@ def _chunk_size(program: Program) -> int:
     length = max(
         stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH)
     )
-    size = min(max(_PULLS_PER_CHUNK // length, 256), 8192, max(2**18 // program.n_arms, 8))
+    size = min(max(_PULLS_PER_CHUNK // length, 256), 16384, max(2**18 // program.n_arms, 8))
     size = min(size, max(2**25 // length, 1))
     return 1 << (size.bit_length() - 1)
 
@@ -58,29 +59,37 @@ def summaries(
         batch = Batch(seed, np.arange(first, min(first + size, runs)), cancelled=cancelled)
         return summarise(play(program, batch, max_pulls))
 
-    horizon = program.design.stopping.horizon()
-    is_small = horizon and runs <= size and runs * horizon * program.n_arms <= 8 * _PULLS_PER_CHUNK
-    if is_small and all(stage.address for stage in program.stages):
-        yield work(0)
-        return
-
-    # The main thread only waits, so that it sees Ctrl-C at once. Python rules hold the GIL.
-    threads = 1 if program.runs_python else workers or available_cores()
-    pool = concurrent.futures.ThreadPoolExecutor(threads, "adaptive-bias")
-    starts = iter(range(0, runs, size))
-    pending: collections.deque[concurrent.futures.Future[Summary]] = collections.deque()
-    try:
-        with _progress_bar(runs, progress) as show:
-            for done in range(0, runs, size):
-                while len(pending) < 3 * threads and (first := next(starts, None)) is not None:
+    starts = range(0, runs, size)
+    # Python rules hold the GIL, so more threads would only slow them down.
+    threads = 1 if program.runs_python else min(workers or available_cores(), len(starts))
+    with _progress_bar(runs, progress) as show:
+        if threads == 1 and _is_brief(program, min(size, runs)):
+            for first in starts:
+                show(first)
+                yield work(first)
+            return
+        # This thread only waits, so that it sees Ctrl-C at once.
+        pool = concurrent.futures.ThreadPoolExecutor(threads, "adaptive-bias")
+        waiting = iter(starts)
+        pending: collections.deque[concurrent.futures.Future[Summary]] = collections.deque()
+        try:
+            for done in starts:
+                for first in itertools.islice(waiting, 3 * threads - len(pending)):
                     pending.append(pool.submit(work, first))
                 while not concurrent.futures.wait([pending[0]], _POLL_SECONDS).done:
                     show(done)
                 show(done)
                 yield pending.popleft().result()
-    finally:
-        cancelled[0] = 1
-        pool.shutdown(wait=False, cancel_futures=True)
+        finally:
+            cancelled[0] = 1
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _is_brief(program: Program, runs: int) -> bool:
+    """Whether a chunk ends so soon that Ctrl-C can wait for it."""
+    horizon = program.design.stopping.horizon()
+    native = all(stage.address for stage in program.stages)
+    return bool(native and horizon and runs * horizon * program.n_arms <= 4 * _PULLS_PER_CHUNK)
 
 
 @contextlib.contextmanager
