@@ -1,9 +1,16 @@
 """Rules, arms and whole-strategy declarations, found by name through pluggy hooks."""
 
-from adaptive_bias.rules import Strategy
-from adaptive_bias.rules.strategies import LilUCBStrategy
+from adaptive_bias.registry.catalogue import BrokenPlugin, Catalogue, Entry
+from adaptive_bias.registry.hooks import hookimpl
+from adaptive_bias.registry.loading import installed, strategies
+from adaptive_bias.registry.references import resolve
 
-
-def strategies() -> tuple[Strategy, ...]:
-    """Every declaration about a whole strategy."""
-    return (LilUCBStrategy(),)
+__all__ = [
+    "BrokenPlugin",
+    "Catalogue",
+    "Entry",
+    "hookimpl",
+    "installed",
+    "resolve",
+    "strategies",
+]
