@@ -15,7 +15,10 @@ from .errors import RuleError as RuleError
 from .experiment import Experiment as Experiment
 from .experiment import Run as Run
 from .experiment import Simulation as Simulation
+from .experiment_files import ExperimentFile as ExperimentFile
+from .experiment_files import read_experiment as read_experiment
 from .randomness import Random as Random
+from .registry import hookimpl as hookimpl
 from .report.estimate import Estimate as Estimate
 from .rules import SLRT as SLRT
 from .rules import UCB as UCB
