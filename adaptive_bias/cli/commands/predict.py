@@ -1,0 +1,21 @@
+"""``adaptive-bias predict``."""
+
+import click
+
+from adaptive_bias.cli import options
+from adaptive_bias.cli.outputs import Outputs
+
+
+@click.command()
+@options.experiment_file
+@options.json_path
+def command(file: str, json_path: str | None) -> None:
+    """Predict the sign of each bias, without simulating.
+
+    FILE is a TOML experiment file. It may give only the number of arms.
+    """
+    outputs = Outputs(json_path, inputs=[file])
+
+    from adaptive_bias.experiment_files import read_experiment
+
+    outputs.deliver(read_experiment(file).predict())
