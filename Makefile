@@ -1,0 +1,36 @@
+# Every target first sets up .venv, and does so again when a pyproject.toml has changed.
+
+FILE ?= docs/examples/ucb.toml
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PROJECTS := $(wildcard plugins/*/pyproject.toml)
+PLUGINS := $(PROJECTS:/pyproject.toml=)
+
+.PHONY: run test lint install
+
+run: $(INSTALLED)
+	$(BIN)/adaptive-bias run "$(FILE)"
+
+# Each plugin is tested apart, as its author would, so that test files may share names.
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2
+	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(BIN)/pytest $$tests; done
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict adaptive_bias
+	@set -e; for plugin in $(PLUGINS); do $(BIN)/mypy --strict --exclude /tests/ $$plugin; done
+
+install: $(INSTALLED)
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Python 3.11 or later was not found. Name it: make PYTHON=/path/to/python)) -m venv .venv
+
+$(INSTALLED): pyproject.toml $(PROJECTS) | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]" $(PLUGINS:%=-e "%[dev]")
+	@touch $@
