@@ -38,7 +38,10 @@ class Rule(Parameterised, abc.ABC):
         for name in cls._declarations:
             owners = [base for base in cls.__mro__ if name in vars(base)]
             default = vars(owners[-1])[name]
-            if vars(owners[0])[name] is not default and _changes_behaviour(cls, owners[0]):
+            # It was made for the class that wrote it, and for each that has inherited it since.
+            heirs = [base for base in cls.__mro__[1:] if issubclass(base, owners[0])]
+            is_declared = vars(owners[0])[name] is not default
+            if is_declared and any(_changes_behaviour(cls, heir) for heir in heirs):
                 setattr(cls, name, default)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:

@@ -114,11 +114,14 @@ class RankWeighted(Chooser):
     )
 
     def __attrs_post_init__(self) -> None:
-        if any(low > high for high, low in itertools.pairwise(self.probabilities)):
+        if not self._is_sorted():
             raise InputError(
                 f"{self!r} favours a worse rank over a better one, so it is not optimistic. "
                 "List the probabilities from largest to smallest."
             )
+
+    def _is_sorted(self) -> bool:
+        return all(high >= low for high, low in itertools.pairwise(self.probabilities))
 
     @functools.cached_property
     def _running(self) -> NDArray[np.float64]:
@@ -153,7 +156,8 @@ class RankWeighted(Chooser):
         return chosen
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
-        return Monotonicity.OPTIMISTIC
+        # A subclass can drop the check on the order and still inherit this.
+        return Monotonicity.OPTIMISTIC if self._is_sorted() else Monotonicity.UNKNOWN
 
     def check(self, n_arms: int) -> None:
         if len(self.probabilities) > n_arms:

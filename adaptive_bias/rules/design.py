@@ -97,4 +97,5 @@ class Strategy(abc.ABC):
 
         Return ``OPTIMISTIC`` if it never falls (an increasing strategy), ``PESSIMISTIC`` if it
         never rises, and ``UNKNOWN`` for any design that the declaration does not cover.
+        For a design with no chooser, the claim is about ``1 / its pulls``. Ignore the rewinder.
         """

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from adaptive_bias.arms import Arm
+from adaptive_bias.arms import Arm, Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.report.result import arms_text, listed
-from adaptive_bias.rules import Design, Monotonicity, Rule, Strategy
+from adaptive_bias.rules import Design, Monotonicity, Rule, StoppingRule, Strategy
 from adaptive_bias.rules.base import declared, is_built_in
 from adaptive_bias.theory.prediction import Basis, Prediction, Sign, SignPrediction
 
@@ -22,12 +22,12 @@ _NONADAPTIVE = Monotonicity.NONADAPTIVE
 # What each kind of rule does when it is optimistic, and when it is pessimistic.
 _BEHAVIOUR = {
     "sampler": (
-        "pulls this arm more after high rewards, so high means get diluted and low ones stay",
-        "pulls this arm less after high rewards, so low means get diluted and high ones stay",
+        "pulls this arm more after high rewards, diluting lucky means and leaving unlucky ones",
+        "pulls this arm more after low rewards, diluting unlucky means and leaving lucky ones",
     ),
     "stopping rule": (
-        "stops sooner after this arm's high rewards, so high means get locked in",
-        "stops sooner after this arm's low rewards, so low means get locked in",
+        "stops sooner after this arm's high rewards, locking in lucky means",
+        "stops sooner after this arm's low rewards, locking in unlucky means",
     ),
     "chooser": (
         "favours this arm when its rewards were high",
@@ -62,7 +62,9 @@ class _Claim:
             return f"{who} {'on average ' * claim.on_average}{behaviour}"
         if claim is Monotonicity.UNKNOWN:
             return f"{who} has no known direction for this arm"
-        return f"{who} reads {'no data' if claim is _NONADAPTIVE else 'only counts or other arms'}"
+        if claim is _NONADAPTIVE:
+            return f"{who} reads no data"
+        return f"{who} ignores this arm's rewards but may read counts or other arms"
 
 
 @attrs.frozen
@@ -103,30 +105,27 @@ def _compose(claims: tuple[_Claim, ...]) -> _Finding:
     first = responsive[0]
     later = [c for c in claims[claims.index(first) + 1 :] if c.monotonicity is not _NONADAPTIVE]
     if first.push and not later:
-        reason = f"{_capital(str(first))}, and no other rule responds to that (Theorem 7)."
+        reason = f"{_capital(str(first))}. No other rule interferes, so Theorem 7 applies."
         return _Finding(first.push, reason, claims, needs_integrability=True)
     return _Finding(None, _obstacle([first, *later]))
 
 
 def _obstacle(claims: list[_Claim]) -> str:
     pushes = {claim.push for claim in claims}
-    forces = "; ".join(
-        f"{claim}, which pushes the bias {'up' if claim.push > 0 else 'down'}"
-        if claim.push
-        else str(claim)
-        for claim in claims
-    )
+    effects = {1: ": that pushes the bias up", -1: ": that pushes the bias down", 0: ""}
+    forces = " ".join(f"{_capital(str(claim))}{effects[claim.push]}." for claim in claims)
     if pushes >= {1, -1}:
         verdict = "These forces oppose each other"
     elif any(claim.monotonicity is Monotonicity.UNKNOWN for claim in claims):
-        verdict = "Without a direction the theorem does not apply"
+        verdict = "Without a direction, Theorem 7 does not apply"
     elif 0 in pushes:
         verdict = (
-            "After an adaptive rule, counts and other arms carry this arm's rewards, either way"
+            "After an adaptive rule those depend on this arm's rewards too, so the bias can go "
+            "either way"
         )
     else:
-        verdict = "Each holds only while the others are nonadaptive, so they do not add up"
-    return f"{_capital(forces)}. {verdict}."
+        verdict = "Each push is proved only with no other adaptive rule, so they need not add up"
+    return f"{forces} {verdict}."
 
 
 def _with_strategies(finding: _Finding, strategies: tuple[_Claim, ...]) -> _Finding:
@@ -188,7 +187,7 @@ def _verdict(finding: _Finding, case: _Situation) -> SignPrediction:
         reason += f" This rests on the word of {listed(third_parties)}, which verify can test."
     if any(claim.monotonicity.on_average for claim in finding.claims):
         basis = Basis.EXPECTED
-        reason += " That is not so path by path, so the sign is expected, not guaranteed."
+        reason += " A claim on average is not proved, so the sign is expected, not guaranteed."
     if finding.needs_integrability and case.may_not_be_integrable:
         basis = Basis.EXPECTED
         reason += (
@@ -211,7 +210,9 @@ def _chosen(conditional: dict[int, SignPrediction]) -> SignPrediction:
         return SignPrediction(Sign.UNDETERMINED, Basis.NONE, reason)
     basis = max({prediction.basis for prediction in conditional.values()}, key=list(Basis).index)
     if basis is Basis.DECLARED:
-        reason += " They rest on a third party's word."
+        reason += " That rests on a third party's word."
+    elif basis is Basis.EXPECTED:
+        reason += " That is expected, not guaranteed."
     return SignPrediction(signs.pop(), basis, reason)
 
 
@@ -220,11 +221,12 @@ def _third_parties(parts: Iterable[object]) -> frozenset[str]:
 
 
 def _claims(rule: Rule, n_arms: int, *, nonadaptive: bool = False) -> list[_Claim]:
-    parts = getattr(rule, "parts", [rule]) if rule.kind == "stopping rule" else [rule]
+    parts = rule.parts if isinstance(rule, StoppingRule) else (rule,)
     name = " | ".join(type(part).__name__ for part in parts)
+    authors = _third_parties([rule, *parts])
     if nonadaptive:
-        return [_Claim(rule.kind, name, _NONADAPTIVE, _third_parties(parts))] * n_arms
-    by_value = functools.cache(lambda value: _Claim(rule.kind, name, value, _third_parties(parts)))
+        return [_Claim(rule.kind, name, _NONADAPTIVE, authors)] * n_arms
+    by_value = functools.cache(lambda value: _Claim(rule.kind, name, value, authors))
     return [by_value(value) for value in declared(rule, n_arms)]
 
 
@@ -244,15 +246,25 @@ def _strategy_claims(
     return tuple(claims)
 
 
+def _ends_in_initial_pulls(design: Design, n_arms: int) -> bool:
+    horizon = design.stopping.horizon()
+    return horizon is not None and horizon <= design.sampler.initial_pulls * n_arms
+
+
 def _situations(
     design: Design, arms: Sequence[Arm] | None, n_arms: int, strategies: Sequence[Strategy]
 ) -> Iterable[_Situation]:
     chooser, rewinder, least = design.chooser, design.rewinder, design.least_pulls(n_arms)
     # With one arm there is nothing to sample or choose.
-    sampling = _claims(design.sampler, n_arms, nonadaptive=n_arms == 1)
+    is_idle = n_arms == 1 or _ends_in_initial_pulls(design, n_arms)
+    sampling = _claims(design.sampler, n_arms, nonadaptive=is_idle)
     stopping = _claims(design.stopping, n_arms)
     fair = n_arms == 1 or bool(chooser and chooser.nonadaptive_once_all_pulled and min(least))
     choosing = _claims(chooser, n_arms, nonadaptive=fair) if chooser else None
+    if choosing and chooser and chooser.nonadaptive_once_all_pulled and fair:
+        # That every arm is pulled is the word of the sampler and the stopping rule.
+        authors = choosing[0].third_parties | sampling[0].third_parties | stopping[0].third_parties
+        choosing = [attrs.evolve(choosing[0], third_parties=authors)] * n_arms
     rewinding = _claims(rewinder, n_arms) if rewinder else None
     dominated = rewinder.dominates_mean_at() if rewinder else None
     is_unbounded = design.stopping.horizon() is None
@@ -269,8 +281,18 @@ def _situations(
         )
 
 
-def _assumptions(design: Design, arms: Sequence[Arm] | None, n_arms: int) -> list[str]:
+def _assumptions(
+    design: Design, arms: Sequence[Arm] | None, cases: Sequence[_Situation]
+) -> list[str]:
+    n_arms = len(cases)
     assumptions = ["Each arm's rewards are independent draws from one distribution with a mean."]
+    assumptions += [
+        f"Rewards are {rule.domain.value}, as {type(rule).__name__} needs."
+        for rule in design.rules
+        if arms is None and rule.domain is not Domain.REAL
+    ]
+    if _ends_in_initial_pulls(design, n_arms):
+        assumptions.append("The run ends within the initial pulls, so the sampler never adapts.")
     if design.stopping.horizon() is None:
         assumptions.append("The run is sure to stop, though it has no horizon.")
         if arms is None or any(arm.tail_index <= 2 for arm in arms):
@@ -279,8 +301,9 @@ def _assumptions(design: Design, arms: Sequence[Arm] | None, n_arms: int) -> lis
             )
     if min(design.least_pulls(n_arms)) == 0:
         assumptions.append("An arm's bias is taken over the runs that pull it.")
-    if third_parties := _third_parties(design.rules):
-        assumptions.append(f"What {listed(sorted(third_parties))} declares is true.")
+    strategists = {name for case in cases for c in case.strategies for name in c.third_parties}
+    if third_parties := _third_parties([design.stopping, *design.rules]) | strategists:
+        assumptions.append(f"The declarations of {listed(sorted(third_parties))} are true.")
     assumptions.append("Negative means at most zero, and positive at least zero.")
     return assumptions
 
@@ -305,5 +328,5 @@ def predict(
         arms=fixed,
         conditional=conditional if design.chooser else None,
         chosen=_chosen(possible) if possible else None,
-        assumptions=tuple(_assumptions(design, known, n_arms)),
+        assumptions=tuple(_assumptions(design, known, cases)),
     )

@@ -71,4 +71,5 @@ class Softmax(WeightedSampler):
             weights[arm] = math.exp((weights[arm] - best) / self.temperature)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
-        return Monotonicity.OPTIMISTIC
+        # A subclass can drop the check on the field and still inherit this.
+        return Monotonicity.OPTIMISTIC if self.temperature > 0 else Monotonicity.UNKNOWN

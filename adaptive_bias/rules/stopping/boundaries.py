@@ -111,7 +111,7 @@ class Boundary(StoppingRule):
 
 @attrs.frozen
 class MeanBoundary(Boundary):
-    """Stops when an arm's sample mean reaches a boundary. See `Boundary` for the parameters."""
+    """Stops when an arm's sample mean reaches ``threshold + slope * t``."""
 
     def statistic(self, total: float, pulls: int) -> float:
         return total / pulls
@@ -122,7 +122,7 @@ class MeanBoundary(Boundary):
 
 @attrs.frozen
 class SumBoundary(Boundary):
-    """Stops when the sum of an arm's rewards reaches a boundary. See `Boundary`."""
+    """Stops when the sum of an arm's rewards reaches ``threshold + slope * t``."""
 
     def statistic(self, total: float, pulls: int) -> float:
         return total
