@@ -1,5 +1,6 @@
 """Any frozen scipy.stats distribution as an arm, and the check on a user's list of arms."""
 
+import contextlib
 import functools
 import math
 import numbers
@@ -39,7 +40,7 @@ class ScipyArm(Arm):
                 f"{reprlib.repr(self.distribution)} is not a frozen scipy.stats distribution. "
                 "Call it with its parameters, as in scipy.stats.gamma(2)."
             )
-        if not math.isfinite(self.mean):
+        if not math.isfinite(self.mean) or self._tail_power <= 1:
             raise InputError(
                 f"{self!r} has no finite mean, so it has no bias. Check its parameters, "
                 "or use a distribution with lighter tails."
@@ -72,13 +73,35 @@ class ScipyArm(Arm):
         return float(value.item())
 
     @functools.cached_property
+    def _tail_power(self) -> float:
+        """The exponent of a tail that falls as a power, or infinity if none is seen.
+
+        For some families, such as ``invweibull``, scipy gives a number for a moment that does
+        not exist, by applying a formula outside its range.
+        """
+        frozen, power = self.distribution, math.inf
+        if hasattr(frozen.dist, "pmf"):
+            return power
+        for end, quantile in zip(self.support, (frozen.ppf, frozen.isf), strict=True):
+            if math.isfinite(end):
+                continue
+            with warnings.catch_warnings(), contextlib.suppress(ArithmeticError, RuntimeError):
+                warnings.simplefilter("ignore")
+                # With exponent a, the gaps between these quantiles grow by 10 ** (1 / a).
+                gaps = np.abs(np.diff(quantile([1e-6, 1e-7, 1e-8, 1e-9])))
+                near, far = np.diff(np.log10(gaps))
+                if far > 0.1 and abs(far - near) < 1e-3 * far:
+                    power = min(power, round(float(1 / far), 3))
+        return power
+
+    @functools.cached_property
     def mean(self) -> float:
         return self._statistic("m")
 
     @functools.cached_property
     def variance(self) -> float:
         variance = self._statistic("v")
-        return variance if variance >= 0 else math.inf
+        return variance if variance >= 0 and self._tail_power > 2 else math.inf
 
     @property
     def support(self) -> tuple[float, float]:
@@ -88,14 +111,16 @@ class ScipyArm(Arm):
     @property
     def whole_valued(self) -> bool:
         family = self.distribution.dist
-        points = self.distribution.median() + getattr(family, "xk", np.zeros(1))
-        return hasattr(family, "pmf") and bool(np.all(points % 1 == 0))
+        if not hasattr(family, "pmf"):
+            return False
+        steps = np.diff(getattr(family, "xk", np.zeros(1)))
+        return bool(self.distribution.median() % 1 == 0 and np.all(steps % 1 == 0))
 
     @functools.cached_property
     def tail_index(self) -> float:
         known = Arm.tail_index.fget(self)  # type: ignore[attr-defined]
         if known == 2 and math.isfinite(self._statistic("k")):
-            return 4.0
+            return min(4.0, self._tail_power)
         return float(known)
 
 
