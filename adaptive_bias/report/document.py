@@ -32,8 +32,14 @@ class Table:
         """The rows to print."""
         if len(self.rows) <= MAX_ROWS:
             return self.rows
-        gap = [f"({len(self.rows) - MAX_ROWS + 1:,} more)", *[""] * (len(self.columns) - 1)]
-        return [*self.rows[: MAX_ROWS - 6], gap, *self.rows[-5:]]
+        return [*self.rows[: MAX_ROWS - 6], ["…"] * len(self.columns), *self.rows[-5:]]
+
+    @property
+    def footnote(self) -> str:
+        """How many rows are left out, if any are."""
+        if len(self.rows) <= MAX_ROWS:
+            return ""
+        return f"({len(self.rows) - MAX_ROWS + 1:,} of {len(self.rows):,} rows are not shown.)"
 
 
 @attrs.frozen
@@ -99,7 +105,7 @@ def _text(part: Part, width: int) -> str:
     elif isinstance(part, Code):
         lines = [f"    {printable(line)}".rstrip() for line in part.text.splitlines()]
     else:
-        lines = _table_lines(part, width)
+        lines = _table_lines(part, width) + [part.footnote] * bool(part.footnote)
     return "\n".join([_wrapped(part.title, width), *lines] if part.title else lines)
 
 
@@ -153,7 +159,8 @@ def _html(part: Part) -> str:
 
     body = "\n".join(f"<tr>{line('td', row)}</tr>" for row in part.shown)
     head = f"<thead><tr>{line('th', part.columns)}</tr></thead>"
-    return f"{heading}<table>\n{head}\n<tbody>\n{body}\n</tbody>\n</table>"
+    foot = f"\n<p>{part.footnote}</p>" if part.footnote else ""
+    return f"{heading}<table>\n{head}\n<tbody>\n{body}\n</tbody>\n</table>{foot}"
 
 
 def _literal(text: str) -> str:
@@ -171,4 +178,5 @@ def _markdown(part: Part) -> str:
         rule = [":--" if i < part.labels else "--:" for i in range(len(part.columns))]
         head, *rows = ([_literal(cell) for cell in row] for row in (part.columns, *part.shown))
         lines = [f"| {' | '.join(row)} |" for row in (head, rule, *rows)]
+        lines += ["", part.footnote] * bool(part.footnote)
     return "\n".join([f"**{_literal(part.title)}**\n", *lines] if part.title else lines)

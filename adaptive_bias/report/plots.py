@@ -55,7 +55,8 @@ def plot_errors(title: str, panels: Sequence[ErrorPanel]) -> Figure:
     """A histogram of each panel's errors, with zero and the bias marked."""
     figure, all_axes = panels_figure(title, len(panels))
     for axes, panel in zip(all_axes, panels, strict=True):
-        axes.set_title(f"{plain_label(panel.title, 40)}\npredicted {panel.predicted}", fontsize=9.5)
+        heading = f"{plain_label(panel.title, 40)}\npredicted {panel.predicted}"
+        axes.set_title(heading, fontsize=9.5, pad=20)  # Room for the legend.
         axes.set_xlabel("sample mean − true mean")
         errors = panel.errors[~np.isnan(panel.errors)]
         if not len(errors):
@@ -69,7 +70,16 @@ def plot_errors(title: str, panels: Sequence[ErrorPanel]) -> Figure:
         axes.axvline(0, color=REFERENCE, linewidth=1, linestyle="--", label="no bias")
         label = f"bias {panel.bias.text(signed=True)}"
         axes.axvline(panel.bias.value, color=MARK, linewidth=1.8, label=label)
-        axes.set_ylim(0, 1.3 * axes.get_ylim()[1])
         axes.set_ylabel("share of runs")
-        axes.legend(loc="upper left", fontsize=8, framealpha=0.95, edgecolor="none")
+        # Above the panel, since the lines can fall anywhere within it.
+        axes.legend(
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=2,
+            fontsize=8,
+            frameon=False,
+            borderaxespad=0.1,
+            columnspacing=1,
+            handlelength=1.5,
+        )
     return figure
