@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "adaptive_bias"
 LAYERS = [
     "__main__",
     "cli",
+    "testing",
     "reproduction",
     "experiment_files",
     "experiment",
