@@ -64,3 +64,7 @@ from .theory.prediction import Basis as Basis
 from .theory.prediction import Prediction as Prediction
 from .theory.prediction import Sign as Sign
 from .version import __version__ as __version__
+from .verification.counterexample import Counterexample as Counterexample
+from .verification.report import Status as Status
+from .verification.report import Verification as Verification
+from .verification.verify import verify as verify

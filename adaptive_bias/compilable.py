@@ -19,7 +19,7 @@ _Class = TypeVar("_Class", bound=type)
 STRUCTS: set[type] = set()
 
 Kernel = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
-RealFunction = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * 3)
+RealFunction = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * 2)
 
 
 def struct(cls: _Class) -> _Class:
@@ -62,9 +62,9 @@ def call_kernel(address: int, block: int, rules: int, t: int, active: int, part:
     return int(Kernel(address)(block, rules, t, active, part))
 
 
-def call_real(address: int, a: float, b: float, c: float) -> float:
-    """Call the function of three numbers at an address."""
-    return float(RealFunction(address)(a, b, c))
+def call_real(address: int, a: float, b: float) -> float:
+    """Call the function of two numbers at an address."""
+    return float(RealFunction(address)(a, b))
 
 
 def reject(message: str, *values: object) -> None:

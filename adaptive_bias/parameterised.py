@@ -27,12 +27,17 @@ class Parameterised:
         """As in an experiment file: the name, then every parameter."""
         return {"name": type(self).__name__, **self._parameters()}
 
-    def __str__(self) -> str:
-        """The call that makes it, without the parameters that have their default values."""
+    def _given(self) -> dict[str, Any]:
+        """The parameters that do not have their default values."""
         defaults = {field.alias: repr(field.default) for field in _fields(self)}
+        parameters = self._parameters().items()
+        return {
+            name: value for name, value in parameters if defaults.get(name) != reprlib.repr(value)
+        }
+
+    def __str__(self) -> str:
         given = (
             f"{name}={value if isinstance(value, Parameterised) else reprlib.repr(value)}"
-            for name, value in self._parameters().items()
-            if defaults.get(name) != reprlib.repr(value)
+            for name, value in self._given().items()
         )
         return f"{type(self).__name__}({', '.join(given)})"

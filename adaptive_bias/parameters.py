@@ -36,6 +36,7 @@ def check_real(
     """A finite number within the given limits."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InputError(f"{name} is {reprlib.repr(value)}, which is not a number. Give a number.")
+    value = value.item() if isinstance(value, np.generic) else value
     if not abs(cast(float, value)) <= MAX_MAGNITUDE:
         raise InputError(
             f"{name} is {reprlib.repr(value)}. Give a finite number, "

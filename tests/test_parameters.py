@@ -99,7 +99,6 @@ def test_out_of_range(call, message):
         make(call)
 
 
-@pytest.mark.xfail(strict=True, reason="check_real compares with 1e50 in single precision")
 def test_single_precision_numbers_are_checked_like_any_others():
     assert ab.Finite(np.array([0.5, 2], dtype=np.float32)).values == (0.5, 2.0)
     with pytest.raises(ab.InputError, match="finite"):

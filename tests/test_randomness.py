@@ -104,14 +104,30 @@ def test_a_bad_argument_is_named(call):
         first_rewards([calls(*call)], 10)
 
 
-def test_the_monotone_beta_and_gamma_are_quantiles_of_one_uniform():
-    def random(key):
-        return ab.Random(key, key, [0], False, 0.0, variates.QUANTILE_ADDRESS)
+def on_a_table(key):
+    return ab.Random(key, key, [0], False, 0.0, variates.QUANTILE_ADDRESS)
 
-    for key in range(20):
-        u = random(key).uniform()
-        assert random(key).beta(2.0, 3.5) == pytest.approx(stats.beta(2, 3.5).ppf(u))
-        assert random(key).gamma(0.7) == pytest.approx(stats.gamma(0.7).ppf(u))
+
+@pytest.mark.parametrize(
+    ("method", "shapes"),
+    [("gamma", (a,)) for a in (0.3, 3, 4.5, 150.5)] + [("beta", (2, 3.5)), ("beta", (0.5, 1))],
+)
+def test_monotone_draws_follow_the_law(method, shapes):
+    sample = [getattr(on_a_table(keys.run_key(0, run)), method)(*shapes) for run in range(3000)]
+    assert stats.kstest(sample, getattr(stats, method)(*shapes).cdf).pvalue > LEVEL
+
+
+def test_monotone_draws_are_monotone_in_their_shapes():
+    shapes = [0.01, 0.5, 0.999, 1, 1.001, 2, 2.5, 127.5, 128, 128.5, 130, 1000]
+    for key in range(30):
+        assert np.all(np.diff([on_a_table(key).gamma(a) for a in shapes]) >= 0)
+        assert np.all(np.diff([on_a_table(key).beta(a, 2) for a in shapes]) >= 0)
+        assert np.all(np.diff([on_a_table(key).beta(2, b) for b in shapes]) <= 0)
+
+
+def test_monotone_beta_at_tiny_shapes_is_a_coin():
+    sample = [on_a_table(keys.run_key(0, run)).beta(1e-5, 3e-5) for run in range(3000)]
+    assert abs(np.mean(sample) - 0.25) < 4 * stats.sem(sample)
 
 
 def test_the_ziggurats_layers_have_equal_areas_and_close_at_the_mode():

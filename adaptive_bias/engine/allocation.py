@@ -100,6 +100,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "normal": _flat((n_arms + 1) * stride, np.float64),
         "group_of": program.group_of,
         "member_of": program.member_of,
+        "seeds": _given(np.asarray(batch.seed), np.int64),
         "run_numbers": _given(batch.run_numbers, np.int64),
         "tables": _given(none if tables is None else tables, np.float64),
         "table_of": _given(
@@ -137,7 +138,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         rewinds=bool(kept),
         n_groups=len(program.groups),
         quantile=0 if tables is None else QUANTILE_ADDRESS,
-        seed=batch.seed,
+        seed_stride=np.ndim(batch.seed),
         n_runs=n_runs,
         table_rows=0 if tables is None else tables.shape[1],
         limit=limit,

@@ -18,7 +18,8 @@ class Overrides:
 class Batch:
     """Some runs. The seed and a run's number fix its rewards and its rules' randomness."""
 
-    seed: int
+    seed: int | NDArray[np.int64]
+    """One for all the runs, or one for each."""
     run_numbers: NDArray[np.int64]
     tables: NDArray[np.float64] | None = None
     """Given rewards, of shape (tables, pulls, arms). Rules then draw monotonically."""

@@ -54,7 +54,8 @@ class Block:
     quantile: int
 
     # The work: which runs, on which rewards, and for how long at most.
-    seed: int
+    seeds: Wholes
+    seed_stride: int
     n_runs: int
     run_numbers: Wholes
     table_rows: int

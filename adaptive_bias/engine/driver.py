@@ -52,7 +52,8 @@ def _start(block: Block, first: int, count: int) -> None:
     for cell in range(count * block.scratch_width):
         block.scratch[cell] = 0.0
     for lane in range(count):
-        block.run_key[lane] = keys.run_key(block.seed, block.run_numbers[first + lane])
+        seed = block.seeds[(first + lane) * block.seed_stride]
+        block.run_key[lane] = keys.run_key(seed, block.run_numbers[first + lane])
         block.slot[lane], block.position[lane] = lane, first + lane
         block.arm[lane], block.reasons[lane] = -1, 0
 

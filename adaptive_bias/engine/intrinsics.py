@@ -237,6 +237,6 @@ TWINS: dict[Callable[..., Any], Any] = {
     compilable.record: _record,
     compilable.window: _window,
     compilable.call_kernel: _caller(types.int64, 5),
-    compilable.call_real: _caller(types.float64, 3),
+    compilable.call_real: _caller(types.float64, 2),
     compilable.reject: _reject,
 }

@@ -44,7 +44,7 @@ def _stage(
     kernel: KernelFunction, method: str, parts: list[Any], records: list[Record], native: bool
 ) -> Stage:
     if not native:
-        return Stage(kernel, method, parts)
+        return Stage(kernel, method, parts, records)
     result = compiled(kernel, records[0].layout)
     words = pack([value for record in records for value in record.values])
     return Stage(kernel, method, parts, records, words, result.address, result.failure)

@@ -15,6 +15,7 @@ import numpy as np
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.play import play
 from adaptive_bias.engine.program import Program
+from adaptive_bias.rules.base import is_built_in
 
 Summary = TypeVar("Summary")
 
@@ -86,9 +87,9 @@ def summaries(
 
 
 def _is_brief(program: Program, runs: int) -> bool:
-    """Whether a chunk ends so soon that Ctrl-C can wait for it."""
+    """Whether a chunk is sure to end so soon that Ctrl-C can wait for it."""
     horizon = program.design.stopping.horizon()
-    native = all(stage.address for stage in program.stages)
+    native = all(stage.address and is_built_in(stage.parts[0]) for stage in program.stages)
     return bool(native and horizon and runs * horizon * program.n_arms <= 4 * _PULLS_PER_CHUNK)
 
 

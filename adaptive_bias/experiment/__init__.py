@@ -1,7 +1,7 @@
 """An experiment, and the results of asking it questions."""
 
+from adaptive_bias.engine.replay import Run
 from adaptive_bias.experiment.experiment import Experiment
-from adaptive_bias.experiment.run import Run
 from adaptive_bias.experiment.simulation import Simulation
 
 __all__ = ["Experiment", "Run", "Simulation"]

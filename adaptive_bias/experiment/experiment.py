@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from adaptive_bias import registry
 from adaptive_bias.arms import Arm, as_arms
 from adaptive_bias.arms.scipy_arm import MAX_ARMS
+from adaptive_bias.engine.replay import Run, checked_table, replay_table
 from adaptive_bias.engine.seeds import Seedlike, seed_from
-from adaptive_bias.experiment.run import Run, replay_table
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.simulation import Simulation, simulate
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.rules import Design
 from adaptive_bias.theory import signs
 from adaptive_bias.theory.prediction import Prediction
+from adaptive_bias.verification.contracts import check_first_use
 
 
 @attrs.frozen
@@ -46,19 +47,33 @@ class Experiment(Design):
         self.check(known)
         return known
 
-    def predict(self, arms: int | Iterable[Any]) -> Prediction:
+    def predict(
+        self, arms: int | Iterable[Any], *, verify: bool = False, rng: Seedlike = 0
+    ) -> Prediction:
         """The sign of each bias, by theorem and without simulating.
 
         Parameters
         ----------
         arms
             The reward distributions, or only how many there are.
+        verify
+            Whether to search first for counterexamples to what third parties declare. If one is
+            found, every sign that rested on their word becomes undetermined.
+        rng
+            The seed of that search.
         """
-        if not isinstance(arms, numbers.Real | int):
-            return signs.predict(self, self._checked(arms), registry.strategies())
-        n_arms = check_whole("The number of arms", arms, least=1, most=MAX_ARMS)
-        self.check(n_arms)
-        return signs.predict(self, n_arms, registry.strategies())
+        known: int | tuple[Arm, ...]
+        if isinstance(arms, numbers.Real | int):
+            known = check_whole("The number of arms", arms, least=1, most=MAX_ARMS)
+            self.check(known)
+        else:
+            known = self._checked(arms)
+        prediction = signs.predict(self, known, registry.strategies())
+        if verify:
+            from adaptive_bias.verification.predictions import verified
+
+            return verified(prediction, rng)
+        return prediction
 
     def simulate(
         self,
@@ -118,4 +133,6 @@ class Experiment(Design):
         >>> experiment.replay([[1.0, 2.0], [5.0, -3.0], [0.0, 0.0]], rng=0).path.tolist()
         [0, 1, 1, 0]
         """
-        return replay_table(self, table, seed_from(rng), compiled)
+        rewards = checked_table(self, table)
+        check_first_use(self, rewards.shape[1])
+        return replay_table(self, rewards, seed_from(rng), compiled)

@@ -13,6 +13,7 @@ from adaptive_bias.engine.program import Program
 from adaptive_bias.engine.workers import summaries
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.rules import Design
+from adaptive_bias.verification.contracts import check_first_use
 
 MAX_RUNS = 10**12
 MAX_WORKERS = 1024
@@ -45,6 +46,7 @@ class Settings:
 
     def program(self, design: Design, arms: Sequence[Arm]) -> Program:
         """The design, ready to run."""
+        check_first_use(design, arms)
         return Program(design, arms, native=self.compiled)
 
     def total(self, program: Program, summarise: Callable[[Outcomes], Summary]) -> Summary:

@@ -13,8 +13,9 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUARED_ERROR
 from adaptive_bias.engine.moments import Floats, Moments
+from adaptive_bias.engine.program import Program
+from adaptive_bias.engine.replay import Run, means_of, replay_run
 from adaptive_bias.errors import LimitError
-from adaptive_bias.experiment.run import Run, means_of, replay_run
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.tally import Tally
 from adaptive_bias.parameters import check_whole
@@ -116,7 +117,9 @@ class Simulation(Result):
     def replay(self, run: int) -> Run:
         """One of these runs, numbered from 0, played again alone to show its path."""
         number = check_whole("run", run, most=self.runs - 1)
-        return replay_run(self.design, self.arms, self._settings, number)
+        settings = self._settings
+        program = Program(self.design, self.arms, native=settings.compiled, keeps_path=True)
+        return replay_run(program, self.seed, number, settings.max_pulls)
 
     def plot(self, arms: Sequence[int] | None = None) -> "Figure":
         """Each arm's distribution of errors, with its bias marked.

@@ -2,7 +2,7 @@
 
 import attrs
 
-from adaptive_bias.compilable import call_real, reject, struct
+from adaptive_bias.compilable import reject, struct
 from adaptive_bias.randomness import keys, variates
 from adaptive_bias.randomness.normal import normal
 
@@ -66,7 +66,7 @@ class Random:
         if not 0 < shape < 1e300:
             reject("it called random.gamma({}). Pass a finite shape above 0.", shape)
         if self._quantile:
-            return call_real(self._quantile, shape, 0.0, keys.uniform(self._key()))
+            return variates.monotone_gamma(self._key(), shape, self._quantile)
         return variates.gamma(self._key(), shape)
 
     def beta(self, a: float, b: float) -> float:
@@ -74,7 +74,7 @@ class Random:
         if not (0 < a < 1e300 and 0 < b < 1e300):
             reject("it called random.beta({}, {}). Pass finite shapes above 0.", a, b)
         if self._quantile:
-            return call_real(self._quantile, a, b, keys.uniform(self._key()))
+            return variates.monotone_beta(self._key(), a, b, self._quantile)
         return variates.beta(self._key(), a, b)
 
     def poisson(self, rate: float) -> int:

@@ -4,8 +4,8 @@ import ctypes
 import functools
 import math
 
-from adaptive_bias.compilable import RealFunction
-from adaptive_bias.randomness.keys import next_key, uniform
+from adaptive_bias.compilable import RealFunction, call_real
+from adaptive_bias.randomness.keys import next_key, step_key, uniform
 from adaptive_bias.randomness.normal import normal
 
 
@@ -83,13 +83,51 @@ def poisson(key: int, rate: float) -> int:
             return count
 
 
+_SUMMED_SHAPE = 128
+
+
+def monotone_gamma(key: int, shape: float, quantile: int) -> float:
+    """A gamma draw that, for one key, never falls as the shape rises. Rejection has no such order.
+
+    Each whole unit of shape adds an exponential, and what is left adds a quantile of the next
+    uniform, which grows into the next exponential. ``quantile`` is `QUANTILE_ADDRESS`.
+    """
+    whole, product, units = int(min(shape, _SUMMED_SHAPE)), 1.0, next_key(key)
+    for unit in range(whole):
+        product *= 1 - uniform(step_key(units, unit, 0))
+    if shape == whole:
+        return -math.log(product)
+    return call_real(quantile, shape - whole, uniform(step_key(units, whole, 0))) - math.log(
+        product
+    )
+
+
+def monotone_beta(key: int, a: float, b: float, quantile: int) -> float:
+    """A beta draw that, for one key, never falls as ``a`` rises or ``b`` falls."""
+    other = next_key(key ^ 0xCCCC_CCCC_CCCC_CCCC)
+    x, y = monotone_gamma(key, a, quantile), monotone_gamma(other, b, quantile)
+    if x == y == 0:  # Both underflowed, at tiny shapes, where a quantile is u ** (1 / shape).
+        return (
+            1.0
+            if math.log(uniform(next_key(key))) / a > math.log(uniform(next_key(other))) / b
+            else 0.0
+        )
+    return 1 / (1 + y / x) if x > 0 else 0.0
+
+
 @functools.lru_cache(maxsize=4096)
-def _quantile(a: float, b: float, u: float) -> float:
+def _gamma_quantile(shape: float, u: float) -> float:
     from scipy import special
 
-    return float(special.betaincinv(a, b, u) if b else special.gammaincinv(a, u))
+    return float(special.gammaincinv(shape, u))
 
 
-_QUANTILE = RealFunction(_quantile)
+def quantile_calls() -> int:
+    """How often the slow quantile function has been called."""
+    calls = _gamma_quantile.cache_info()
+    return calls.hits + calls.misses
+
+
+_QUANTILE = RealFunction(_gamma_quantile)
 QUANTILE_ADDRESS = ctypes.cast(_QUANTILE, ctypes.c_void_p).value or 0
-"""The Beta(a, b) quantile at u, or the Gamma(a) quantile if b is 0, for compiled callers."""
+"""The gamma quantile function of (shape, u), for compiled callers."""

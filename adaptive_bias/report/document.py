@@ -9,6 +9,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Sequence
+from typing import Literal
 
 import attrs
 
@@ -109,31 +110,40 @@ def _text(part: Part, width: int) -> str:
     return "\n".join([_wrapped(part.title, width), *lines] if part.title else lines)
 
 
+def _column_widths(table: Table, columns: list[list[str]], width: int) -> list[int]:
+    """Headings and labels wrap to fit. Figures never do: a wide table runs past the margin."""
+    from rich.cells import cell_len
+
+    widths, least = [], []
+    for number, (heading, *cells) in enumerate(columns):
+        pieces = " ".join(cells).split() if number < table.labels else cells
+        widths.append(max(map(cell_len, [heading, *cells, " "])))
+        least.append(min(max(map(cell_len, [*heading.split(), *pieces, " "])), 40))
+    for _ in range(sum(widths) + 2 * (len(widths) - 1) - width):
+        spare = [now - floor for now, floor in zip(widths, least, strict=True)]
+        if not any(spare):
+            break
+        widths[spare.index(max(spare))] -= 1
+    return widths
+
+
 def _table_lines(table: Table, width: int) -> list[str]:
     from rich import box, console, text
     from rich import table as rich_table
 
+    rows = [[printable(cell) for cell in row] for row in (table.columns, *table.shown)]
+    widths = _column_widths(table, [list(column) for column in zip(*rows, strict=True)], width)
     grid = rich_table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
-    needed = 0
-    for number, column in enumerate(table.columns):
-        is_label = number < table.labels
-        cells = [row[number] for row in table.shown]
-        # Figures never wrap or lose digits: a table that is too wide runs past the margin.
-        words = [*column.split(), *(" ".join(cells).split() if is_label else cells)]
-        least = min(max(map(len, words), default=1), 40)
-        needed += least + 2
-        heading = text.Text(printable(column))
-        grid.add_column(
-            heading, justify="left" if is_label else "right", min_width=least, overflow="fold"
-        )
-    for row in table.shown:
-        grid.add_row(*(text.Text(printable(cell)) for cell in row))
+    for number, heading in enumerate(rows[0]):
+        side: Literal["left", "right"] = "left" if number < table.labels else "right"
+        grid.add_column(text.Text(heading), justify=side, width=widths[number], overflow="fold")
+    for row in rows[1:]:
+        grid.add_row(*map(text.Text, row))
     out = io.StringIO()
-    console.Console(
-        file=out, width=max(width, needed), color_system=None, force_jupyter=False
-    ).print(grid)
+    room = sum(widths) + 3 * len(widths)
+    console.Console(file=out, width=room, color_system=None, force_jupyter=False).print(grid)
     return [line.rstrip() for line in out.getvalue().splitlines()]
 
 

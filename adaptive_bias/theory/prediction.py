@@ -70,6 +70,8 @@ class Prediction(Result):
     chosen: SignPrediction | None
     """For the chosen arm. None without a chooser."""
     assumptions: Sequence[str]
+    verification: Result | None = None
+    """The search for counterexamples to third parties' declarations, if one was asked for."""
 
     def _grouped(self) -> Iterator[tuple[str, SignPrediction]]:
         for signs, suffix in ((self.arms, ""), (self.conditional or (), ", if chosen")):

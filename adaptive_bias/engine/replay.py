@@ -8,14 +8,13 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adaptive_bias.arms import Arm, Domain
+from adaptive_bias.arms import Domain
 from adaptive_bias.arms.scipy_arm import MAX_ARMS
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.block import CUT
 from adaptive_bias.engine.play import play, play_up_to
 from adaptive_bias.engine.program import Program
 from adaptive_bias.errors import InputError
-from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.parameters import MAX_MAGNITUDE
 from adaptive_bias.report.document import Document, Table
 from adaptive_bias.report.result import Result, listed
@@ -66,7 +65,7 @@ class Run(Result):
         parts = design.stopping.parts
         return cls(
             design=design,
-            seed=batch.seed,
+            seed=int(batch.seed),
             number=int(batch.run_numbers[position]),
             path=outcomes.path_arm[position, :end].copy(),
             rewards=outcomes.path_reward[position, :end].copy(),
@@ -106,16 +105,14 @@ class Run(Result):
         )
 
 
-def replay_run(design: Design, arms: Sequence[Arm], settings: Settings, number: int) -> Run:
-    """One run of a simulation, played alone."""
-    program = Program(design, arms, native=settings.compiled, keeps_path=True)
-    batch = Batch(settings.seed, np.array([number]))
-    return Run.of(design, batch, play(program, batch, settings.max_pulls))
+def replay_run(program: Program, seed: int, number: int, max_pulls: int | None) -> Run:
+    """One run of a simulation, played alone by a program that keeps paths."""
+    batch = Batch(seed, np.array([number]))
+    return Run.of(program.design, batch, play(program, batch, max_pulls))
 
 
-def replay_table(design: Design, table: ArrayLike, seed: int, compiled: bool) -> Run:
+def replay_table(design: Design, rewards: NDArray[np.float64], seed: int, compiled: bool) -> Run:
     """One run on given rewards."""
-    rewards = _checked_table(design, table)
     rows, n_arms = rewards.shape
     program = Program(design, n_arms, native=compiled, keeps_path=True)
     batch = Batch(seed, np.zeros(1, dtype=np.int64), rewards[None])
@@ -129,7 +126,8 @@ def replay_table(design: Design, table: ArrayLike, seed: int, compiled: bool) ->
     return Run.of(design, batch, outcomes)
 
 
-def _checked_table(design: Design, table: ArrayLike) -> NDArray[np.float64]:
+def checked_table(design: Design, table: ArrayLike) -> NDArray[np.float64]:
+    """A user's table as an array, if it suits the design."""
     try:
         rewards = np.array(table, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):

@@ -1,0 +1,1 @@
+"""Searching for counterexamples to what rules declare. A search can refute; it never proves."""
