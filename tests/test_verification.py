@@ -111,7 +111,7 @@ def test_a_claim_that_was_never_put_to_the_test_is_inconclusive():
 
 @pytest.mark.parametrize("n_arms", [1, 30])
 def test_one_arm_and_many(n_arms):
-    assert_verified(ab.UCB(0.1), n_arms, budget=3_000)
+    assert_verified(ab.UCB(0.1), n_arms, budget=20_000)
     assert ab.verify(gallery.TwoSided(), n_arms, rng=0).status is ab.Status.REFUTED
 
 

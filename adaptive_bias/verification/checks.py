@@ -144,7 +144,7 @@ def path_by_path(case: Case) -> Iterator[Check]:
         if untested and bench.n_arms > 1:
             detail = (
                 f"No raise for {arms_text(untested)} changed a run that finished within "
-                f"{bench.judge.limit(max(bench.horizons))} rounds. Try a longer horizon."
+                f"{bench.judge.limit(max(bench.horizons))} rounds. Raise the horizon or budget."
             )
             yield attrs.evolve(check, status=Status.INCONCLUSIVE, detail=detail)
         else:

@@ -64,7 +64,7 @@ def in_range(trial: Trial) -> str | None:
 def repeatable(trial: Trial) -> str | None:
     """The same seed and rewards give the same run, whatever is played before or beside it."""
     first = trial.play()
-    for runs in (slice(None), slice(None, None, -1), slice(0, 1), slice(-1, None)):
+    for runs in (slice(None), slice(None, None, -1), slice(0, 1), slice(1, 2), slice(1, None)):
         if _differences(first, trial.play(runs), runs):
             return (
                 "The same seed and rewards gave different runs. Take all randomness from the "

@@ -16,7 +16,6 @@ from adaptive_bias.parameters import check_real, check_whole
 from adaptive_bias.report.document import Code, Document, Part, Table
 from adaptive_bias.report.result import RESULT_FORMAT, UNSAVED, Result
 from adaptive_bias.rules import Design, Monotonicity, Rule
-from adaptive_bias.rules.base import is_built_in
 from adaptive_bias.verification.properties import Property, property_of
 
 
@@ -31,7 +30,8 @@ def _source(value: Any) -> str:
     if not isinstance(value, Rule):
         return repr(value.tolist() if isinstance(value, np.ndarray) else value)
     given = ", ".join(f"{name}={_source(item)}" for name, item in value._given().items())
-    return f"{'ab.' * is_built_in(value)}{type(value).__name__}({given})"
+    prefix = "ab." if type(value).__module__.startswith("adaptive_bias.") else ""
+    return f"{prefix}{type(value).__name__}({given})"
 
 
 @attrs.frozen(repr=False, eq=False, kw_only=True)

@@ -42,6 +42,8 @@ def _of_stopping_rule(rule: StoppingRule, outcomes: Outcomes, limit: int) -> Ite
     earliest, horizon = rule.earliest(len(outcomes.pulls)), rule.horizon()
     if (first := outcomes.stop_time[stopped].min(initial=earliest)) < earliest:
         yield f"It stopped at t = {first}, but earliest declares {earliest}."
+    if (fewest := outcomes.pulls[:, stopped].min(initial=rule.least_pulls())) < rule.least_pulls():
+        yield f"It stopped with {fewest} pulls of an arm, but least_pulls declares more."
     if horizon and np.any(outcomes.stop_time + ~stopped > horizon):
         yield f"It had not stopped at t = {horizon}, which it declares as its horizon."
 

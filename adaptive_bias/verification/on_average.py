@@ -70,7 +70,7 @@ def _typical_values(arm: Arm) -> list[float]:
 
 
 def _log_evidence(losses: Floats) -> float:
-    """The log wealth from betting, at a mix of stakes, that values in [-1, 1] have a mean above 0."""
+    """The log wealth from betting, at mixed stakes, that values in [-1, 1] have a positive mean."""
     wealth = np.log1p(_STAKES[:, None] * losses[losses != 0]).sum(axis=1)
     return float(np.logaddexp.reduce(wealth) - np.log(len(_STAKES)))
 
@@ -109,11 +109,12 @@ def comparisons(
 def _compared(arm: int, pull: int, span: tuple[float, float], changes: Floats) -> Comparison:
     against = {direction: _log_evidence(-direction * changes) for direction in (1, -1)}
     change = Moments.of([changes]).estimate()[0]
-    return Comparison(arm, pull, *span, change, len(changes), np.count_nonzero(changes), against)
+    changed = int(np.count_nonzero(changes))
+    return Comparison(arm, pull, *span, change, len(changes), changed, against)
 
 
 def refuting(found: Sequence[Comparison], arm: int, direction: int) -> Comparison | None:
-    """The comparison that refutes a direction for an arm, if one does, allowing for their number."""
+    """A comparison that refutes a direction for an arm, allowing for how many were made."""
     own = [comparison for comparison in found if comparison.arm == arm]
     worst = max(own, key=lambda comparison: comparison.against[direction], default=None)
     if worst and worst.against[direction] >= np.log(len(found) / FALSE_ALARM_RATE):

@@ -241,7 +241,7 @@ class WholeStrategy(Property):
             "({run}.chosen == {arm})" if self.subject.chooser else "1"
         ) + " / {run}.pulls[{arm}]"
 
-    decision = expression  # type: ignore[assignment]
+    decision = expression
 
     def placed(self, sampler: Sampler) -> Design:
         return Design(self.subject.sampler, self.subject.stopping, self.subject.chooser)

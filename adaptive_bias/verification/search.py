@@ -100,7 +100,7 @@ class Search:
         return self._fails[scenario]
 
     def _explore(self, scenario: Scenario) -> bool:
-        bench, rng = self._bench, np.random.default_rng([scenario.seed, 1])
+        bench, rng = self._bench, scenario.generator(1)
         limit = bench.judge.limit(scenario.horizon)
         # However small the budget, it is spread over many kinds of table.
         affordable = self._budget // (_LEAST_SCENARIOS * _ENTRIES_PER_TABLE * 2 * _RUNGS)
@@ -121,7 +121,8 @@ class Search:
         """Entries that the unchanged runs read, the early ones more often."""
         pulls = self._bench.play(scenario.harness, limit, whole, whole.values).pulls.T
         table = np.repeat(whole.table, _ENTRIES_PER_TABLE)
-        arm = (rng.random(pulls[table].shape) * (pulls[table] > 0)).argmax(axis=1)
+        priority = rng.random(pulls[table].shape) + (self._findings.tried == 0)
+        arm = (priority * (pulls[table] > 0)).argmax(axis=1)
         depth = rng.random(len(arm)) ** rng.integers(1, 3, len(arm))
         pull = (depth * np.minimum(pulls[table, arm], limit)).astype(np.int64)
         return Entries(whole.tables, whole.seeds, table, pull, arm)
@@ -150,7 +151,7 @@ class Search:
         bench, harness = self._bench, scenario.harness
         lines = self._read_entries(scenario, limit, rng, whole_tables(tables, seeds))
         ladders = self._ladders(scenario, rng, lines)
-        grid = np.arange(ladders.size).reshape(ladders.shape)
+        grid = np.arange(ladders.size).reshape(len(ladders), -1)
         entries, values = lines[grid.ravel() // grid.shape[1]], ladders.ravel()
         seen = bench.see(harness, limit, entries, values)
         below, above = grid[:, :-1].ravel(), grid[:, 1:].ravel()

@@ -51,8 +51,9 @@ def _first_failing(
             for values in (entries.values, raised)
         )
         lengths = bench.judge.violations(claim, lower, higher) * (entries.values < raised)
-        for number in np.flatnonzero((lengths > 0) & (lengths <= longest))[:1]:
-            return attrs.evolve(group[number], length=int(lengths[number]))
+        for number in np.flatnonzero((lengths > 0) & (lengths <= longest))[:1].tolist():
+            found: Witness = group[number]
+            return attrs.evolve(found, length=int(lengths[number]))
     return None
 
 

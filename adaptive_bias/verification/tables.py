@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.arms import Domain
-from adaptive_bias.engine.fingerprint import globals_of, unwrapped
+from adaptive_bias.engine.fingerprint import digest, globals_of, unwrapped
 from adaptive_bias.engine.records import record_of
 from adaptive_bias.rules import Rule
 
@@ -90,6 +90,10 @@ class Scenario:
     """Whether to search again from tables in which a decision all but ties."""
     seed: int = 0
 
+    def generator(self, purpose: int) -> np.random.Generator:
+        """Seeded by every field: Hypothesis often keeps the seed and varies only the others."""
+        return np.random.default_rng([int(digest(repr(self)), 16), purpose])
+
     def values(
         self, rng: np.random.Generator, landmarks: Sequence[float], size: tuple[int, ...]
     ) -> Floats:
@@ -115,7 +119,7 @@ class Scenario:
         self, domain: Domain, landmarks: Sequence[float], count: int, rows: int, n_arms: int
     ) -> Floats:
         """Tables of the shape (count, rows, arms)."""
-        rng, size = np.random.default_rng([self.seed, 0]), (count, rows, n_arms)
+        rng, size = self.generator(0), (count, rows, n_arms)
         if domain is Domain.BINARY:
             chance = rng.random((count, 1, n_arms if self.gap else 1))
             return (rng.random(size) < chance).astype(float)
