@@ -10,6 +10,7 @@ import attrs
 from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameterised import Parameterised
+from adaptive_bias.parameters import checked, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity, of_first_to_stop
@@ -73,7 +74,10 @@ def _changes_behaviour(cls: type[Rule], owner: type) -> bool:
 
 def is_built_in(part: object) -> bool:
     """Whether a rule or arm is the library's own, so that its declarations are proved."""
-    return type(part).__module__.partition(".")[0] == "adaptive_bias"
+    if type(part).__module__.partition(".")[0] != "adaptive_bias":
+        return False
+    held = part._parameters().values() if isinstance(part, Rule) else ()
+    return all(is_built_in(item) for item in held if isinstance(item, Rule))
 
 
 class Sampler(Rule):
@@ -117,7 +121,7 @@ class StoppingRule(Rule):
     __slots__ = ()
 
     kind = "stopping rule"
-    _declarations = ("monotonicity", "horizon", "earliest")
+    _declarations = ("monotonicity", "horizon", "earliest", "least_pulls")
 
     @abc.abstractmethod
     def should_stop(self, history: History, random: Random) -> bool:
@@ -130,6 +134,15 @@ class StoppingRule(Rule):
     def earliest(self, n_arms: int) -> int:
         """Declare a time before which the rule never stops."""
         return 1
+
+    def least_pulls(self) -> int:
+        """Declare how many pulls every arm has whenever the rule stops."""
+        return 0
+
+    def after_pulls(self, pulls: int) -> "StoppingRule":
+        """This rule, but never stopping until every arm has so many pulls."""
+        gated = tuple(AfterPulls(rule, pulls) for rule in self.parts)
+        return gated[0] if len(gated) == 1 else FirstOf(gated)
 
     def check_sampler(self, sampler: Sampler, n_arms: int) -> None:
         """Raise `InputError` if the rule is not valid after this sampler."""
@@ -180,6 +193,54 @@ class FirstOf(StoppingRule):
 
     def earliest(self, n_arms: int) -> int:
         return min(rule.earliest(n_arms) for rule in self.rules)
+
+
+def _check_single(name: str, rule: object) -> object:
+    if not isinstance(rule, StoppingRule) or len(rule.parts) > 1:
+        raise InputError(f"{name} is {rule!r}. Give one stopping rule, or call its after_pulls.")
+    return rule
+
+
+@attrs.frozen
+class AfterPulls(StoppingRule):
+    """Follows ``rule`` once every arm has ``pulls`` pulls. Write ``rule.after_pulls(pulls)``."""
+
+    rule: StoppingRule = attrs.field(validator=checked(_check_single))
+    pulls: int = attrs.field(validator=whole(least=1))
+
+    @property
+    def domain(self) -> Domain:  # type: ignore[override]
+        return self.rule.domain
+
+    def should_stop(self, history: History, random: Random) -> bool:
+        if not self.rule.should_stop(history, random):
+            return False
+        fewest = self.pulls
+        for arm in range(history.n_arms):
+            fewest = min(fewest, history.pulls(arm))
+        return fewest >= self.pulls
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        claim = self.rule.monotonicity(arm, n_arms)
+        if claim.blind:
+            return Monotonicity.COUNTS_ONLY
+        # A claim is about a rule's first stop. The built-in rules are monotone at later ones too.
+        return claim if is_built_in(self.rule) else Monotonicity.UNKNOWN
+
+    def earliest(self, n_arms: int) -> int:
+        return max(self.rule.earliest(n_arms), self.pulls * n_arms)
+
+    def least_pulls(self) -> int:
+        return max(self.pulls, self.rule.least_pulls())
+
+    def scratch_size(self, n_arms: int) -> int:
+        return self.rule.scratch_size(n_arms)
+
+    def check(self, n_arms: int) -> None:
+        self.rule.check(n_arms)
+
+    def check_sampler(self, sampler: Sampler, n_arms: int) -> None:
+        self.rule.check_sampler(sampler, n_arms)
 
 
 class Chooser(Rule):

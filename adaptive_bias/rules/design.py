@@ -77,8 +77,11 @@ class Design:
 
     def least_pulls(self, n_arms: int) -> tuple[int, ...]:
         """The pulls that each arm is sure to have when the run stops."""
-        earliest = self.stopping.earliest(n_arms)
-        return tuple(self.sampler.least_pulls(earliest, arm, n_arms) for arm in range(n_arms))
+        stops = [(rule.earliest(n_arms), rule.least_pulls()) for rule in self.stopping.parts]
+        return tuple(
+            min(max(self.sampler.least_pulls(t, arm, n_arms), least) for t, least in stops)
+            for arm in range(n_arms)
+        )
 
 
 class Strategy(abc.ABC):
