@@ -1,20 +1,17 @@
 """What a case is, and when a measurement agrees with it."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 import attrs
 
-from adaptive_bias.arms import Arm
-from adaptive_bias.experiment import Experiment, Simulation
 from adaptive_bias.report.estimate import Estimate
+from adaptive_bias.reproduction.simulator import Simulator
 from adaptive_bias.theory.prediction import Sign, SignPrediction
 
 TOLERANCE = 4
 """In standard errors."""
-
-Simulate = Callable[[Experiment, Sequence[Arm]], Simulation]
-"""Simulates with the user's settings. Each call is independent of the others."""
 
 
 @attrs.frozen
@@ -24,9 +21,23 @@ class Reference:
     value: float
     se: float
     source: str
+    relation: Literal["=", "≤", "≥"] = "="
+    """How the true figure stands to the value. An inequality makes it a bound."""
+
+    def missed_by(self, measured: float) -> float:
+        """How far a measurement is from the value, or on the wrong side of a bound."""
+        gap = measured - self.value
+        return {"=": abs(gap), "≤": max(gap, 0), "≥": max(-gap, 0)}[self.relation]
 
     def __str__(self) -> str:
+        if self.relation != "=":
+            return f"{self.relation} {self.value:.4g}"
         return f"{self.value:+g} ± {self.se:g}" if self.se else f"{self.value:+.6f}"
+
+
+def closed_form(value: float) -> Reference:
+    """An exact value."""
+    return Reference(value, 0.0, "closed form")
 
 
 @attrs.frozen(eq=False)
@@ -54,9 +65,11 @@ class Comparison:
         if sign in wrong_way and wrong_way[sign] > TOLERANCE * se:
             found.append("the measurement contradicts the predicted sign")
         if self.reference:
-            gap = abs(value - self.reference.value)
+            gap = self.reference.missed_by(value)
             if gap > TOLERANCE * math.hypot(se, self.reference.se):
-                found.append(f"the measurement is {gap:.2g} away from the reference")
+                is_bound = self.reference.relation != "="
+                where = "beyond the bound" if is_bound else "away from the reference"
+                found.append(f"the measurement is {gap:.2g} {where}")
         return tuple(found)
 
 
@@ -66,4 +79,4 @@ class Case:
 
     name: str
     description: str
-    compare: Callable[[Simulate], Iterable[Comparison]]
+    compare: Callable[[Simulator], Iterable[Comparison]]

@@ -5,25 +5,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
-from adaptive_bias.arms import Arm
 from adaptive_bias.report.document import Bullets, Document, Table
 from adaptive_bias.report.result import Result
 from adaptive_bias.reproduction.cases import TOLERANCE, Comparison
-from adaptive_bias.rules import Design
+from adaptive_bias.reproduction.simulator import Simulated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLUMNS = ("", "predicted", "measured", "reference", "agrees")
-
-
-@attrs.frozen
-class Simulated:
-    """What is needed to repeat one of a case's simulations."""
-
-    design: Design
-    arms: Sequence[Arm]
-    seed: int
+_MARKERS = {"=": ("reference", "D"), "≤": ("upper bound", "<"), "≥": ("lower bound", ">")}
 
 
 @attrs.frozen(eq=False)
@@ -66,8 +57,10 @@ class Reproduction(Result):
                 *map(_table, self.cases),
                 "A figure agrees if the predicted sign is the published one, and the measurement "
                 f"is within {TOLERANCE} standard errors of that sign and of the reference, whose "
-                "own error counts too. A separate simulation was made with other code: those "
-                "numbers are not from a paper.",
+                "own error counts too. After ≤ or ≥ the reference is a bound, and only its wrong "
+                "side disagrees. A share of 0 ± 0 means that no run showed it: it is below "
+                f"{3 / self.runs:.1g}, with 95% confidence. A separate simulation was made with "
+                "other code: those numbers are not from a paper.",
                 Bullets("Disagreements", faults),
                 f"{len(rows) - len(faults)} of {len(rows)} figures agree.",
             ],
@@ -84,7 +77,8 @@ class Reproduction(Result):
             for height, row in enumerate(case.comparisons):
                 marks = [("measured", row.measured.value, row.measured.se, -0.15, "o", MARK)]
                 if known := row.reference:
-                    marks.append(("reference", known.value, known.se, 0.15, "D", REFERENCE))
+                    name, marker = _MARKERS[known.relation]
+                    marks.append((name, known.value, known.se, 0.15, marker, REFERENCE))
                 for label, value, se, shift, shape, colour in marks:
                     legend[label] = axes.errorbar(
                         value, height + shift, xerr=TOLERANCE * se, fmt=shape, ms=3.5, color=colour
@@ -96,7 +90,7 @@ class Reproduction(Result):
             axes.locator_params(axis="x", nbins=5)
             axes.set_title(case.name, fontsize=9.5)
             axes.set_xlabel("bias, unless named otherwise", fontsize=8)
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=2, frameon=False)
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
         return figure
 
 

@@ -1,20 +1,19 @@
 """Running the cases."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from adaptive_bias.arms import Arm
 from adaptive_bias.engine.seeds import Seedlike, seed_from
-from adaptive_bias.experiment import Experiment, Simulation
 from adaptive_bias.experiment.settings import MAX_RUNS
 from adaptive_bias.parameters import check_choice, check_whole
-from adaptive_bias.reproduction import sign_of_bias
+from adaptive_bias.reproduction import risk_and_consistency, sign_of_bias
 from adaptive_bias.reproduction.cases import Case
-from adaptive_bias.reproduction.result import CaseResult, Reproduction, Simulated
+from adaptive_bias.reproduction.result import CaseResult, Reproduction
+from adaptive_bias.reproduction.simulator import Simulator
 
-CASES = {case.name: case for paper in (sign_of_bias,) for case in paper.CASES}
+CASES = {case.name: case for paper in (sign_of_bias, risk_and_consistency) for case in paper.CASES}
 """Every case by name. Each paper has a module."""
 
 MIN_RUNS = 1000
@@ -34,12 +33,6 @@ def reproduce(
 def _run(case: Case, runs: int, seed: int, workers: int | None) -> CaseResult:
     # Keyed by name, so that a case gives the same figures alone as among the others.
     seeds = np.random.default_rng([seed, zlib.crc32(case.name.encode())])
-    simulated = []
-
-    def simulate(experiment: Experiment, arms: Sequence[Arm]) -> Simulation:
-        result = experiment.simulate(arms, runs, rng=seeds, workers=workers)
-        simulated.append(Simulated(experiment, arms, result.seed))
-        return result
-
+    simulate = Simulator(runs, seeds, workers)
     comparisons = list(case.compare(simulate))
-    return CaseResult(case.name, case.description, comparisons, simulated)
+    return CaseResult(case.name, case.description, comparisons, simulate.simulated)

@@ -7,12 +7,9 @@ from adaptive_bias import rules
 from adaptive_bias.arms import Bernoulli, Gaussian
 from adaptive_bias.experiment import Experiment, Simulation
 from adaptive_bias.report.estimate import Estimate
-from adaptive_bias.reproduction.cases import Case, Comparison, Reference, Simulate
+from adaptive_bias.reproduction.cases import Case, Comparison, Reference, closed_form
+from adaptive_bias.reproduction.simulator import Simulator
 from adaptive_bias.theory.prediction import Sign
-
-
-def _closed_form(value: float) -> Reference:
-    return Reference(value, 0.0, "closed form")
 
 
 def _simulated(value: float, se: float) -> Reference:
@@ -32,14 +29,14 @@ def _winner(quantity: str, result: Simulation, reference: Reference | None) -> C
     return Comparison(quantity, result.chosen_bias, predicted, Sign.POSITIVE, reference)
 
 
-def _first_success(simulate: Simulate) -> Iterator[Comparison]:
+def _first_success(simulate: Simulator) -> Iterator[Comparison]:
     p = 0.5
     experiment = Experiment(rules.RoundRobin(), rules.SumBoundary(0, 1))
     result = simulate(experiment, [Bernoulli(p), Bernoulli(p)])
-    yield _arm("arm 0", result, 0, Sign.POSITIVE, _closed_form(p * math.log(1 / p) / (1 - p) - p))
+    yield _arm("arm 0", result, 0, Sign.POSITIVE, closed_form(p * math.log(1 / p) / (1 - p) - p))
 
 
-def _brownian_motion(simulate: Simulate) -> Iterator[Comparison]:
+def _brownian_motion(simulate: Simulator) -> Iterator[Comparison]:
     drift, sd, slope, intercept = 1.5, 1.0, 0.5, 1.0
     # A walk overshoots the line, so its bias is a series in the root of the step. That root halves
     # from each walk to the next, and these weights cancel the series' first two powers.
@@ -54,10 +51,10 @@ def _brownian_motion(simulate: Simulate) -> Iterator[Comparison]:
         limit += weight * per_time.value
         variance += (weight * per_time.se) ** 2
     measured = Estimate(limit, math.sqrt(variance))
-    yield Comparison("extrapolated", measured, reference=_closed_form(sd**2 / intercept))
+    yield Comparison("extrapolated", measured, reference=closed_form(sd**2 / intercept))
 
 
-def _mean_boundary(simulate: Simulate) -> Iterator[Comparison]:
+def _mean_boundary(simulate: Simulator) -> Iterator[Comparison]:
     horizon = 100
     boundary = rules.MeanBoundary(0, [1.645 / math.sqrt(t) for t in range(1, horizon + 1)])
     experiment = Experiment(rules.RoundRobin(), boundary | rules.FixedHorizon(horizon))
@@ -75,14 +72,14 @@ def _expected_maximum(count: int) -> float:
     return float(quad(tails, 0, math.inf)[0])
 
 
-def _largest_draw(simulate: Simulate) -> Iterator[Comparison]:
+def _largest_draw(simulate: Simulator) -> Iterator[Comparison]:
     for count in (2, 3, 5, 10):
         experiment = Experiment(rules.RoundRobin(), rules.FixedHorizon(count), rules.BestMean())
         result = simulate(experiment, [Gaussian(0)] * count)
-        yield _winner(f"best of {count}", result, _closed_form(_expected_maximum(count)))
+        yield _winner(f"best of {count}", result, closed_form(_expected_maximum(count)))
 
 
-def _optimistic_sampling(simulate: Simulate) -> Iterator[Comparison]:
+def _optimistic_sampling(simulate: Simulator) -> Iterator[Comparison]:
     arms = [Gaussian(1), Gaussian(2), Gaussian(3)]
     for name, sampler, biases, se in (
         ("greedy", rules.Greedy(), (-0.096, -0.295, -0.150), 0.0015),
@@ -94,7 +91,7 @@ def _optimistic_sampling(simulate: Simulate) -> Iterator[Comparison]:
             yield _arm(f"{name}, arm {arm}", result, arm, Sign.NEGATIVE, _simulated(bias, se))
 
 
-def _sequential_test(simulate: Simulate) -> Iterator[Comparison]:
+def _sequential_test(simulate: Simulator) -> Iterator[Comparison]:
     stopping = rules.SLRT(alpha=0.1, w=10) | rules.FixedHorizon(200)
     experiment = Experiment(rules.RoundRobin(), stopping)
     null = simulate(experiment, [Gaussian(0), Gaussian(0)])
@@ -109,7 +106,7 @@ def _sequential_test(simulate: Simulate) -> Iterator[Comparison]:
     yield _arm("gap 1, arm 1", other, 1, Sign.NEGATIVE, _simulated(-0.096, 0.001))
 
 
-def _best_arm(simulate: Simulate) -> Iterator[Comparison]:
+def _best_arm(simulate: Simulator) -> Iterator[Comparison]:
     sampler = rules.LilUCB(epsilon=0.01, beta=1, delta=0.005)
     experiment = Experiment(sampler, rules.LilUCBStop(lam=9), rules.MostPulled())
     for gap, reference in ((1, _simulated(0.027, 0.003)), (3, None), (5, None)):

@@ -28,8 +28,9 @@ def command(
 ) -> None:
     """Check the published examples and experiments.
 
-    Sets each prediction beside its measurement and its reference value, and exits with 1 if any
-    disagree. CASES are names such as example-1 or figure-3. By default, all are run.
+    Sets each prediction beside its measurement and its reference value or bound, and exits with 1
+    if any disagree. CASES are names such as example-1, figure-3 or lemma-4.4. By default, all are
+    run.
     """
     outputs = Outputs(json_path, plot_path)
 
