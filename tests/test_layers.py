@@ -14,6 +14,7 @@ LAYERS = [
     "testing",
     "reproduction",
     "experiment_files",
+    "planning",
     "experiment",
     "verification",
     "registry",
