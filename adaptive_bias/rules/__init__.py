@@ -1,6 +1,6 @@
 """The four interfaces, and the built-in rules."""
 
-from adaptive_bias.rules.base import Chooser, Rewinder, Rule, Sampler, StoppingRule
+from adaptive_bias.rules.base import AfterPulls, Chooser, Rewinder, Rule, Sampler, StoppingRule
 from adaptive_bias.rules.choosers import (
     BestMean,
     FixedArm,
@@ -12,11 +12,18 @@ from adaptive_bias.rules.choosers import (
 from adaptive_bias.rules.design import Design, Strategy
 from adaptive_bias.rules.history import ArmStats, History
 from adaptive_bias.rules.monotonicity import Monotonicity
-from adaptive_bias.rules.rewinders import Peak, Trough
+from adaptive_bias.rules.rewinders import FixedTime, LargestDeviation, LastCrossing, Peak, Trough
+from adaptive_bias.rules.samplers.exp3 import EXP3
 from adaptive_bias.rules.samplers.greedy import EpsilonGreedy, ExploreThenCommit, Greedy, Softmax
+from adaptive_bias.rules.samplers.kl_ucb import KLUCB
 from adaptive_bias.rules.samplers.nonadaptive import FixedAllocation, RoundRobin, UniformSampler
-from adaptive_bias.rules.samplers.thompson import BetaThompson, GaussianThompson
-from adaptive_bias.rules.samplers.ucb import UCB, UCB1, LilUCB
+from adaptive_bias.rules.samplers.thompson import (
+    BetaThompson,
+    ExponentialThompson,
+    GaussianThompson,
+    PoissonThompson,
+)
+from adaptive_bias.rules.samplers.ucb import MOSS, UCB, UCB1, LilUCB
 from adaptive_bias.rules.shortcuts import IndexSampler, ScoreRewinder, WeightedSampler
 from adaptive_bias.rules.stopping.boundaries import MeanBoundary, SumBoundary
 from adaptive_bias.rules.stopping.counts import LilUCBStop, PullCount
@@ -24,9 +31,13 @@ from adaptive_bias.rules.stopping.horizons import FixedHorizon, GeometricHorizon
 from adaptive_bias.rules.stopping.sequential_tests import SLRT
 
 __all__ = [
+    "EXP3",
+    "KLUCB",
+    "MOSS",
     "SLRT",
     "UCB",
     "UCB1",
+    "AfterPulls",
     "ArmStats",
     "BestMean",
     "BetaThompson",
@@ -34,20 +45,25 @@ __all__ = [
     "Design",
     "EpsilonGreedy",
     "ExploreThenCommit",
+    "ExponentialThompson",
     "FixedAllocation",
     "FixedArm",
     "FixedHorizon",
+    "FixedTime",
     "GaussianThompson",
     "GeometricHorizon",
     "Greedy",
     "History",
     "IndexSampler",
+    "LargestDeviation",
+    "LastCrossing",
     "LilUCB",
     "LilUCBStop",
     "MeanBoundary",
     "Monotonicity",
     "MostPulled",
     "Peak",
+    "PoissonThompson",
     "PullCount",
     "RandomArm",
     "RandomHorizon",

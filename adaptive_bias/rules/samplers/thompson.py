@@ -52,3 +52,40 @@ class BetaThompson(IndexSampler):
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return optimistic_with_two_arms(n_arms)
+
+
+@attrs.frozen
+class PoissonThompson(IndexSampler):
+    """Thompson sampling for counts, with a Gamma prior on each arm's mean."""
+
+    prior_shape: float = attrs.field(default=1.0, validator=real(above=0))
+    prior_rate: float = attrs.field(default=1.0, validator=real(least=1e-50))
+
+    has_prior = True
+    domain = Domain.COUNT
+
+    def index(self, stats: ArmStats, t: int, random: Random) -> float:
+        return random.gamma(self.prior_shape + stats.total) / (self.prior_rate + stats.pulls)
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        # A gamma draw rises with its shape, and so with the total (Corollary 10).
+        return optimistic_with_two_arms(n_arms)
+
+
+@attrs.frozen
+class ExponentialThompson(IndexSampler):
+    """Thompson sampling for exponential rewards, with a Gamma prior on each arm's ``1 / mean``."""
+
+    prior_shape: float = attrs.field(default=1.0, validator=real(above=0))
+    prior_rate: float = attrs.field(default=1.0, validator=real(least=1e-50))
+
+    has_prior = True
+    domain = Domain.NONNEGATIVE
+
+    def index(self, stats: ArmStats, t: int, random: Random) -> float:
+        # The largest mean is the smallest 1 / mean. Negated, not inverted: a draw can underflow.
+        return -random.gamma(self.prior_shape + stats.pulls) / (self.prior_rate + stats.total)
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        # For one draw, the index rises towards 0 with the total (Corollary 10).
+        return optimistic_with_two_arms(n_arms)

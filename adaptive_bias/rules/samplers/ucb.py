@@ -77,3 +77,22 @@ class LilUCB(IndexSampler):
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.OPTIMISTIC
+
+
+@attrs.frozen
+class MOSS(IndexSampler):
+    """The index ``mean + 2 sd sqrt(max(0, log(pulls_per_arm / pulls)) / pulls)``.
+
+    ``pulls_per_arm`` is the planned horizon divided by the number of arms.
+    """
+
+    pulls_per_arm: float = attrs.field(validator=real(above=0))
+    sd: float = attrs.field(default=1.0, validator=real(above=0))
+
+    def index(self, stats: ArmStats, t: int, random: Random) -> float:
+        level = math.log(max(self.pulls_per_arm / stats.pulls, 1.0))
+        return stats.mean + 2 * self.sd * math.sqrt(level / stats.pulls)
+
+    def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
+        # The index reads only the arm's own data, and rises with its mean.
+        return Monotonicity.OPTIMISTIC
