@@ -494,3 +494,25 @@ def test_the_property_catches_a_lying_rule(liar, where):
         if caught >= where:
             break
     assert caught >= where
+
+
+def test_a_declaration_made_twice_is_still_not_inherited_by_an_override():
+    class First(ab.IndexSampler):
+        def index(self, stats, t, random):
+            return stats.mean
+
+        def monotonicity(self, arm, n_arms):
+            return ab.Monotonicity.OPTIMISTIC
+
+    class Second(First):
+        def monotonicity(self, arm, n_arms):
+            return ab.Monotonicity.OPTIMISTIC
+
+    class Reversed(Second):
+        def index(self, stats, t, random):
+            return -stats.mean
+
+    assert Second().monotonicity(0, 2) is ab.Monotonicity.OPTIMISTIC
+    assert Reversed().monotonicity(0, 2) is ab.Monotonicity.UNKNOWN
+    assert issubclass(Second, Second)
+    assert not issubclass(ab.Sampler, Second)

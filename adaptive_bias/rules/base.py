@@ -40,7 +40,7 @@ class Rule(Parameterised, abc.ABC):
             owners = [base for base in cls.__mro__ if name in vars(base)]
             default = vars(owners[-1])[name]
             # It was made for the class that wrote it, and for each that has inherited it since.
-            heirs = [base for base in cls.__mro__[1:] if issubclass(base, owners[0])]
+            heirs = [base for base in cls.__mro__[1:] if owners[0] in base.__mro__]
             is_declared = vars(owners[0])[name] is not default
             if is_declared and any(_changes_behaviour(cls, heir) for heir in heirs):
                 setattr(cls, name, default)
