@@ -1,6 +1,8 @@
 from .arms import Arm as Arm
 from .arms import Bernoulli as Bernoulli
 from .arms import Domain as Domain
+from .arms import DriftingBernoulli as DriftingBernoulli
+from .arms import DriftingGaussian as DriftingGaussian
 from .arms import Exponential as Exponential
 from .arms import Finite as Finite
 from .arms import Gaussian as Gaussian
@@ -28,11 +30,17 @@ from .rules import MOSS as MOSS
 from .rules import SLRT as SLRT
 from .rules import UCB as UCB
 from .rules import UCB1 as UCB1
+from .rules import AdditiveFloor as AdditiveFloor
 from .rules import AfterPulls as AfterPulls
 from .rules import ArmStats as ArmStats
+from .rules import Batched as Batched
 from .rules import BestMean as BestMean
 from .rules import BetaThompson as BetaThompson
+from .rules import BurnIn as BurnIn
 from .rules import Chooser as Chooser
+from .rules import ClippedFloor as ClippedFloor
+from .rules import ControlShare as ControlShare
+from .rules import Delayed as Delayed
 from .rules import EpsilonGreedy as EpsilonGreedy
 from .rules import ExploreThenCommit as ExploreThenCommit
 from .rules import ExponentialThompson as ExponentialThompson

@@ -1,9 +1,25 @@
 """How rules and arms describe themselves."""
 
+import dis
+import functools
 import reprlib
+import types
 from typing import Any
 
 import attrs
+
+
+@functools.lru_cache(maxsize=4096)
+def _reads_arguments(code: types.CodeType, positions: tuple[int, ...]) -> bool:
+    """Whether the code may read any of these positional arguments."""
+    if code.co_argcount <= max(positions) or {"locals", "vars", "eval"} & set(code.co_names):
+        return True
+    used = set(code.co_cellvars)
+    for instruction in dis.get_instructions(code):
+        if "FAST" in instruction.opname:
+            value = instruction.argval
+            used.update(value if isinstance(value, tuple) else (value,))
+    return any(code.co_varnames[position] in used for position in positions)
 
 
 def _fields(instance: object) -> tuple[Any, ...]:
@@ -15,6 +31,20 @@ class Parameterised:
     """Something that is known by its class and its parameters."""
 
     __slots__ = ()
+
+    def _method_reads(self, name: str, *positions: int) -> bool:
+        """Whether a method may read any of these arguments, where ``self`` is number 0."""
+        code = getattr(getattr(getattr(self, name, None), "__func__", None), "__code__", None)
+        return code is None or _reads_arguments(code, positions)
+
+    def _is_as_recent(self, name: str, *others: str) -> bool:
+        """Whether no subclass has overridden any of the other methods without this one."""
+        for base in type(self).__mro__:
+            if name in vars(base):
+                return True
+            if any(other in vars(base) for other in others):
+                return False
+        return False
 
     def _parameters(self) -> dict[str, Any]:
         if not attrs.has(type(self)):

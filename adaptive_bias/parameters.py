@@ -102,6 +102,13 @@ def check_choice(name: str, value: object, choices: Sequence[str]) -> str:
     return value
 
 
+def check_flag(name: str, value: object) -> bool:
+    """True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is {reprlib.repr(value)}. Give true or false.")
+    return bool(value)
+
+
 def check_arm(owner: object, arm: int, n_arms: int) -> None:
     """Refuse a rule that names an arm which the experiment does not have."""
     if arm >= n_arms:

@@ -19,6 +19,7 @@ SAMPLER, CHOOSER, REWINDER, FIRST_STOPPER = range(4)
 class ListHistory:
     def __init__(self, n_arms):
         self.n_arms, self.path, self.rewards = n_arms, [], []
+        self.dropped = set()
 
     @property
     def t(self):
@@ -62,6 +63,13 @@ class ListHistory:
     def reward_at(self, s):
         return self.rewards[s]
 
+    def is_active(self, arm):
+        return arm not in self.dropped
+
+    def drop(self, arm):
+        if set(self.path) - self.dropped - {arm}:
+            self.dropped.add(arm)
+
     def until(self, t):
         earlier = ListHistory(self.n_arms)
         earlier.path, earlier.rewards = self.path[:t], self.rewards[:t]
@@ -70,7 +78,8 @@ class ListHistory:
 
 class ReferenceRun:
     def __init__(self, experiment, n_arms, seed, run, monotone):
-        self.experiment, self.history = experiment, ListHistory(n_arms)
+        self.experiment, self.history = experiment.acting, ListHistory(n_arms)
+        self.named = experiment.stopping.parts
         self.key = keys.run_key(seed, run)
         self.quantile = QUANTILE_ADDRESS if monotone else 0
         self.clocks, self.scratch, self.memory = {}, {}, {}
@@ -106,6 +115,8 @@ class ReferenceRun:
         t, n_arms = history.t, history.n_arms
         if t < sampler.initial_pulls * n_arms:
             return t % n_arms
+        if self.experiment.stopping.drops_arms:
+            return sampler.select_active(history, self.random(SAMPLER, t))
         if type(sampler).select is ab.WeightedSampler.select:
             weights = np.zeros(n_arms)
             sampler.weigh(history, weights)
@@ -144,7 +155,7 @@ class ReferenceRun:
             history.rewards.append(float(reward(history.pulls(arm), arm)))
             history.path.append(arm)
             fired = [
-                str(rule)
+                str(self.named[number - FIRST_STOPPER])
                 for number, rule in stoppers
                 if rule.should_stop(self.seen_by(rule, number), self.random(number, history.t))
             ]
@@ -177,7 +188,7 @@ def on_arms(experiment, arms, seed, number):
 
     def reward(pull, arm):
         key = keys.step_key(run.key, pull, arm)
-        return arms[arm].draw(ab.Random(key, key, [0], False, 0.0, 0))
+        return arms[arm].draw_at(run.history.t, ab.Random(key, key, [0], False, 0.0, 0))
 
     return run.play(reward)
 

@@ -70,6 +70,10 @@ LAWS = [
         ("beta", shapes, stats.beta(*shapes))
         for shapes in [(1, 1), (0.5, 0.5), (0.05, 3), (4, 0.6), (900, 40)]
     ],
+    *[
+        ("binomial", pair, stats.binom(*pair))
+        for pair in [(1, 0.3), (19, 0.5), (20, 0.5), (200, 0.97), (500, 0.03), (10**6, 0.6)]
+    ],
     *[("poisson", (rate,), stats.poisson(rate)) for rate in (0.05, 3, 9.99, 10, 45, 1e5, 1e9)],
 ]
 

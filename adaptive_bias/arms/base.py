@@ -45,6 +45,24 @@ class Arm(Parameterised, abc.ABC):
     def draw(self, random: Random) -> float:
         """One reward. The engine compiles this method as it does a rule's."""
 
+    def draw_at(self, t: int, random: Random) -> float:
+        """The reward in round ``t``. Only an arm that drifts overrides this."""
+        return self.draw(random)
+
+    def draw_total(self, n: int, random: Random) -> tuple[float, float]:
+        """Optional: the sum of ``n`` rewards and of their squared deviations, drawn at once."""
+        raise NotImplementedError
+
+    def has_totals(self) -> bool:
+        """Whether `draw_total` describes this arm."""
+        is_given = type(self).draw_total is not Arm.draw_total
+        return is_given and self._is_as_recent("draw_total", "draw", "draw_at")
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the rewards' law changes with time, so that no theorem covers the arm."""
+        return type(self).draw_at is not Arm.draw_at
+
     @property
     def variance(self) -> float:
         """The variance: ``inf`` if there is none, NaN if it is not known."""

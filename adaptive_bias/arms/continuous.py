@@ -20,6 +20,10 @@ class Gaussian(Arm):
     def draw(self, random: Random) -> float:
         return random.normal(self.mean, self.sd)
 
+    def draw_total(self, n: int, random: Random) -> tuple[float, float]:
+        total = random.normal(n * self.mean, self.sd * math.sqrt(n))
+        return total, 2 * self.sd**2 * random.gamma((n - 1) / 2) if n > 1 else 0.0
+
     @property
     def variance(self) -> float:
         return self.sd**2

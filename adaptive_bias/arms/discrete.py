@@ -25,6 +25,10 @@ class Bernoulli(Arm):
     def draw(self, random: Random) -> float:
         return 1.0 if random.bernoulli(self.p) else 0.0
 
+    def draw_total(self, n: int, random: Random) -> tuple[float, float]:
+        total = float(random.binomial(n, self.p))
+        return total, total * (1 - total / n)
+
     @property
     def mean(self) -> float:
         return self.p

@@ -10,6 +10,7 @@ from adaptive_bias.engine.block import GROUP, STEP_WIDTH, Block
 from adaptive_bias.engine.kernels import draw_quantiles
 from adaptive_bias.engine.program import Program
 from adaptive_bias.errors import LimitError
+from adaptive_bias.parameters import MAX_PULLS
 from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 
 _LANES = 256
@@ -61,6 +62,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
     lanes = _lanes(program, batch, path_bytes + 8 * scratch_width + 64 * n_arms)
     # Not a power of two, or all rows would compete for the same cache lines.
     stride = lanes + GROUP
+    drops_arms = program.design.stopping.drops_arms
     kept = n_arms if program.design.rewinder else 0
     real_rows, reals = _matrix(
         {
@@ -76,7 +78,13 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         np.float64,
     )
     count_rows, counts = _matrix(
-        {"pulls": n_arms + 1, "clock_pull": n_arms, "kept_pulls": kept, "kept_time": kept},
+        {
+            "pulls": n_arms + 1,
+            "clock_pull": n_arms,
+            "kept_pulls": kept,
+            "kept_time": kept,
+            "dropped": n_arms * drops_arms,
+        },
         stride,
         np.int32,
     )
@@ -98,6 +106,8 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "whole_rows": whole_rows,
         "steps": _flat(len(program.steps) * STEP_WIDTH, np.int64),
         "normal": _flat((n_arms + 1) * stride, np.float64),
+        "leap_times": np.array([*program.leap_times, MAX_PULLS], dtype=np.int64),
+        "next_t": _flat(1, np.int64),
         "group_of": program.group_of,
         "member_of": program.member_of,
         "seeds": _given(np.asarray(batch.seed), np.int64),
@@ -134,8 +144,11 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         n_round_steps=len(program.round_steps),
         n_steps=len(program.steps),
         exploration=program.exploration,
-        uniform_ties=getattr(program.design.sampler, "breaks_ties_uniformly", True),
+        uniform_ties=getattr(program.acting.sampler, "breaks_ties_uniformly", True),
         rewinds=bool(kept),
+        drops_arms=drops_arms,
+        keeps_variance=program.keeps_variance,
+        n_leaps=len(program.leap_times),
         n_groups=len(program.groups),
         quantile=0 if tables is None else QUANTILE_ADDRESS,
         seed_stride=np.ndim(batch.seed),

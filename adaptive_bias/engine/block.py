@@ -48,6 +48,11 @@ class Block:
     n_steps: int
     exploration: float
     uniform_ties: bool
+    drops_arms: bool
+    keeps_variance: bool
+    n_leaps: int
+    leap_times: Wholes
+    next_t: Wholes
     n_groups: int
     group_of: Wholes
     member_of: Wholes
@@ -87,6 +92,7 @@ class Block:
     kept_total: Reals
     kept_pulls: Counts
     kept_time: Counts
+    dropped: Counts
     runner_up: Reals
     run_key: Keys
     key: Keys

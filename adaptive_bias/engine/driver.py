@@ -28,10 +28,11 @@ def drive(blocks: Any, _rules: Any, _t: int, _active: int, _part: int) -> int:
     for first in range(0, block.n_runs, block.lanes):
         count = min(block.lanes, block.n_runs - first)
         _start(block, first, count)
-        t, active = 0, count
+        t, leaps, active = 0, 0, count
         while active > 0 and t < block.limit and not block.cancelled[0]:
+            block.next_t[0] = block.leap_times[leaps] if block.n_leaps else t + 1
             stopped = _take_steps(block, 0, block.n_round_steps, t, active)
-            t += 1
+            t, leaps = block.next_t[0], min(leaps + 1, block.n_leaps)
             if stopped:
                 active = _swap_out(block, t, active)
         if active > 0 and (block.cancelled[0] or not block.allows_cuts):
@@ -63,7 +64,7 @@ def _take_steps(block: Block, first: int, end: int, t: int, active: int) -> int:
     for step in range(first, end):
         row = step * STEP_WIDTH
         if steps[row + FROM_T] <= t < steps[row + UNTIL_T]:
-            now, part = t + steps[row + AFTER_PULL], steps[row + PART]
+            now, part = block.next_t[0] if steps[row + AFTER_PULL] else t, steps[row + PART]
             kernel, parameters = steps[row + KERNEL], steps[row + PARAMETERS]
             result = call_kernel(kernel, block.address, parameters, now, active, part)
             if result == FAILED:

@@ -12,6 +12,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
 import numpy as np
 
 from adaptive_bias import compilable
@@ -110,19 +111,6 @@ def names_in(code: types.CodeType) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=4096)
-def reads_arguments(code: types.CodeType, positions: tuple[int, ...]) -> bool:
-    """Whether the code may read any of these positional arguments."""
-    if code.co_argcount <= max(positions) or {"locals", "vars", "eval"} & set(code.co_names):
-        return True
-    used = set(code.co_cellvars)
-    for instruction in dis.get_instructions(code):
-        if "FAST" in instruction.opname:
-            value = instruction.argval
-            used.update(value if isinstance(value, tuple) else (value,))
-    return any(code.co_varnames[position] in used for position in positions)
-
-
-@functools.lru_cache(maxsize=4096)
 def _global_names(code: types.CodeType) -> tuple[str, ...]:
     names = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_GLOBAL"}
     for constant in code.co_consts:
@@ -156,7 +144,8 @@ def members_of(namespace: Any, names: tuple[str, ...]) -> Iterator[tuple[str, An
 
 def methods_of(cls: type) -> Iterator[tuple[str, types.FunctionType, bool]]:
     """A struct's methods and properties: the name, the function, and whether it is a property."""
-    for name, member in vars(cls).items():
+    members = {name: item for base in reversed(cls.__mro__) for name, item in vars(base).items()}
+    for name, member in members.items():
         function = member.fget if isinstance(member, property) else member
         if isinstance(function, types.FunctionType) and not name.startswith("__"):
             yield name, function, isinstance(member, property)
@@ -208,8 +197,9 @@ class Fingerprinter:
             case Kind.FUNCTION:
                 return self.of(value)
             case Kind.STRUCT:
-                methods = [(name, self.of(method)) for name, method, _ in methods_of(value)]
-                return repr((value.__slots__, methods))
+                # What a struct offers is not thereby used, so its names are not gathered.
+                methods = [(name, Fingerprinter().of(f)) for name, f, _ in methods_of(value)]
+                return repr((list(attrs.fields_dict(value)), methods))
             case Kind.NAMESPACE:
                 return self._visit(value, names) or repr(
                     [(name, self._text(member, names)) for name, member in members_of(value, names)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.compilable import reject, struct, window
-from adaptive_bias.engine.block import Block
+from adaptive_bias.engine.block import FIRST_STOPPER, Block
 from adaptive_bias.rules import ArmStats
 
 
@@ -96,3 +96,15 @@ class LaneHistory:
 
     def reward_at(self, s: int) -> float:
         return float(self._block.path_reward[self._round(s)])
+
+    def is_active(self, arm: int) -> bool:
+        cell = self._cell(arm)
+        return not (self._block.drops_arms and self._block.dropped[cell] != 0)
+
+    def drop(self, arm: int) -> None:
+        if not self._block.drops_arms or self._stage < FIRST_STOPPER:
+            reject("it dropped arm {}. Only a stopping rule with drops_arms = True may.", arm)
+        for other in range(self.n_arms):
+            if other != arm and self.is_active(other) and self.pulls(other) > 0:
+                self._block.dropped[self._cell(arm)] = 1
+                return

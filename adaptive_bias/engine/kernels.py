@@ -22,7 +22,8 @@ def rule_stream(block: Block, lane: int, stage: int) -> int:
     return keys.stream_key(block.run_key[lane], keys.FIRST_RULE_STREAM + stage)
 
 
-def _random(block: Block, lane: int, stage: int, t: int, arm: int, drawn: list[int]) -> Random:
+def rule_random(block: Block, lane: int, stage: int, t: int, arm: int, drawn: list[int]) -> Random:
+    """The `random` argument of one decision."""
     stream = rule_stream(block, lane, stage)
     return Random(stream, keys.step_key(stream, t, arm), drawn, False, 0.0, block.quantile)
 
@@ -39,11 +40,21 @@ def select(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     lowest = highest = 0
     for lane in range(active):
         history = LaneHistory(block, lane, SAMPLER, t, block.n_arms)
-        arm = as_whole(rule.select(history, _random(block, lane, SAMPLER, t, 0, counter())))
+        arm = as_whole(rule.select(history, rule_random(block, lane, SAMPLER, t, 0, counter())))
         lowest, highest = min(lowest, arm), max(highest, arm)
         block.arm[lane] = arm
     _checked_arm(block, lowest)
     _checked_arm(block, highest)
+    return 0
+
+
+def select_active(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+    """`select`, in a design that drops arms."""
+    block, rule = record(blocks, 0), record(rules, 0)
+    for lane in range(active):
+        history = LaneHistory(block, lane, SAMPLER, t, block.n_arms)
+        random = rule_random(block, lane, SAMPLER, t, 0, counter())
+        block.arm[lane] = _checked_arm(block, as_whole(rule.select_active(history, random)))
     return 0
 
 
@@ -104,7 +115,7 @@ def stop(blocks: Any, rules: Any, t: int, active: int, stage: int) -> int:
     stopped = 0
     for lane in range(active):
         history = LaneHistory(block, lane, stage, t, block.n_arms)
-        if as_truth(rule.should_stop(history, _random(block, lane, stage, t, 0, counter()))):
+        if as_truth(rule.should_stop(history, rule_random(block, lane, stage, t, 0, counter()))):
             block.reasons[lane] |= 1 << (stage - FIRST_STOPPER)
             stopped += 1
     return stopped
@@ -116,7 +127,7 @@ def choose(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     for lane in range(active):
         history = LaneHistory(block, lane, CHOOSER, block.stop_time[lane], block.n_arms)
         # Keyed by no round, so that a change in the stopping time does not redraw the choice.
-        arm = as_whole(rule.choose(history, _random(block, lane, CHOOSER, 0, 0, counter())))
+        arm = as_whole(rule.choose(history, rule_random(block, lane, CHOOSER, 0, 0, counter())))
         block.out_chosen[block.position[lane]] = _checked_arm(block, arm)
     return 0
 
@@ -149,7 +160,7 @@ def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
         for arm in range(block.n_arms):
             if history.pulls(arm) == 0:
                 continue
-            random = _random(block, lane, REWINDER, 0, arm, counter())
+            random = rule_random(block, lane, REWINDER, 0, arm, counter())
             time, first = as_whole(rule.rewind(history, arm, random)), history.time_of(arm, 0)
             if not first <= time <= history.t:
                 reject(
@@ -170,9 +181,9 @@ def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
-def _reward(block: Block, arm: Any, lane: int) -> float:
+def _reward(block: Block, arm: Any, t: int, lane: int) -> float:
     key = block.key[lane]
-    return as_real(arm.draw(Random(key, key, counter(), False, 0.0, 0)))
+    return as_real(arm.draw_at(t, Random(key, key, counter(), False, 0.0, 0)))
 
 
 def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
@@ -180,12 +191,12 @@ def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
     block = record(blocks, 0)
     if block.n_groups == 1:
         for lane in range(active):
-            block.reward[lane] = _reward(block, record(arms, block.arm[lane]), lane)
+            block.reward[lane] = _reward(block, record(arms, block.arm[lane]), t, lane)
     else:
         for lane in range(active):
             arm = block.arm[lane]
             if block.group_of[arm] == group:
-                block.reward[lane] = _reward(block, record(arms, block.member_of[arm]), lane)
+                block.reward[lane] = _reward(block, record(arms, block.member_of[arm]), t, lane)
     return 0
 
 

@@ -15,6 +15,7 @@ from adaptive_bias.engine.records import BLOCK_LAYOUT, address_of, pack
 from adaptive_bias.engine.stages import Stage
 from adaptive_bias.errors import LimitError, RuleError
 from adaptive_bias.parameters import MAX_MAGNITUDE, MAX_PULLS
+from adaptive_bias.rules.mirrors import name_of
 
 SAFETY_LIMIT = 10_000_000
 """The pulls after which a run with no horizon is taken never to stop."""
@@ -37,8 +38,10 @@ def play(program: Program, batch: Batch, max_pulls: int | None = None) -> Outcom
     most = min(most, MAX_PULLS)
     # Start with little room: paths stay small, and an endless run is found alone, not 256 times.
     allowance = min(most, max(program.length_seen, _FIRST_ALLOWANCE))
-    if program.design.stopping.earliest(program.n_arms) == horizon:
-        allowance = min(most, horizon or most)
+    if horizon and (
+        not program.keeps_path or program.design.stopping.earliest(program.n_arms) == horizon
+    ):
+        allowance = min(most, horizon)
     while True:
         block, played = _drive(program, batch, allowance, False)
         if played == block.n_runs:
@@ -130,7 +133,7 @@ def _callback(stage: Stage, block: Block, errors: list[BaseException]) -> Any:
 
 
 def _explained(stage: Stage, t: int, error: BaseException | None) -> BaseException:
-    where = f"{type(stage.parts[0]).__name__}.{stage.method} failed" + (f" at t = {t}" if t else "")
+    where = f"{name_of(stage.parts[0])}.{stage.method} failed" + (f" at t = {t}" if t else "")
     if error is None:
         return RuleError(
             f"{where} when compiled, but not when that step was repeated in Python. "

@@ -1,5 +1,6 @@
 """A design and its arms, laid out as the steps that the driver takes."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import attrs
@@ -7,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.arms import Arm
-from adaptive_bias.engine import kernels, picking, recording
+from adaptive_bias.engine import kernels, leaping, picking, recording
 from adaptive_bias.engine.block import FIRST_STOPPER
 from adaptive_bias.engine.driver import drive
-from adaptive_bias.engine.fingerprint import reads_arguments
+from adaptive_bias.engine.records import record_of
 from adaptive_bias.engine.stages import (
     KernelFunction,
     Stage,
@@ -18,6 +19,7 @@ from adaptive_bias.engine.stages import (
     engine_stage,
     rule_stage,
 )
+from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import MAX_PULLS, check_real, check_whole
 from adaptive_bias.rules import (
     Design,
@@ -28,10 +30,12 @@ from adaptive_bias.rules import (
     ScoreRewinder,
     WeightedSampler,
 )
+from adaptive_bias.rules.mirrors import MirroredIndex, name_of
 
 MAX_SCRATCH = 10_000_000
 
-_READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of")
+_READS_PATH = {"reward", "reward_at", "arm_at", "time_of", "last_arm"}
+_READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of", "drop")
 
 
 @attrs.frozen
@@ -61,6 +65,8 @@ class Program:
         False runs every rule and arm as Python.
     overrides, keeps_path
         Whether batches may replace entries of X*, and whether outcomes include the path.
+    by_batch
+        Whether to play whole batches at once; None does so where that is possible and pays.
     """
 
     def __init__(
@@ -71,8 +77,12 @@ class Program:
         native: bool = True,
         overrides: bool = False,
         keeps_path: bool = False,
+        by_batch: bool | None = False,
     ) -> None:
-        self.design, self.returns_path = design, keeps_path
+        self.design, self.acting = design, design.acting
+        self.leap_times = [] if by_batch is False else _leaps(self.acting, arms, by_batch)
+        self.returns_path = keeps_path = keeps_path and not self.leap_times
+        design = self.acting
         self.n_arms = arms if isinstance(arms, int) else len(arms)
         self.length_seen = 0
         """The room that runs have turned out to need. Only a hint."""
@@ -80,7 +90,8 @@ class Program:
         name = type(sampler).__name__
         initial_pulls = check_whole(f"{name}'s initial_pulls", sampler.initial_pulls)
         self._opening = min(self.n_arms * initial_pulls, MAX_PULLS)
-        self.sampler = rule_stage(*_sampler_kernel(sampler), sampler, native)
+        kernel, method = _sampler_kernel(sampler, design.stopping.drops_arms, bool(self.leap_times))
+        self.sampler = rule_stage(kernel, method, sampler, native)
         self.has_indices = self.sampler.kernel is kernels.index
         exploration = getattr(sampler, "exploration", 0.0) if self.has_indices else 0.0
         self.exploration = check_real(f"{name}'s exploration", exploration, least=0, most=1)
@@ -90,7 +101,13 @@ class Program:
         self._chooser = chooser and rule_stage(kernels.choose, "choose", chooser, native)
         self._rewinder = rewinder and rule_stage(*_rewinder_kernel(rewinder), rewinder, native)
         self.groups, self.group_of, self.member_of = arm_stages(
-            () if isinstance(arms, int) else arms, native
+            () if isinstance(arms, int) else arms,
+            native,
+            *(
+                (leaping.draw_totals, "draw_total")
+                if self.leap_times
+                else (kernels.draw, "draw_at")
+            ),
         )
         self.scratch_start = self._lay_out_scratch(
             [sampler, chooser, rewinder, *design.stopping.parts]
@@ -103,18 +120,30 @@ class Program:
             stage.kernel is kernels.rewind or stage.may_use("reward", "time_of") for stage in rules
         )
         reads_rounds = any(stage.may_use("arm_at", "reward_at") for stage in rules)
-        self.keeps_path = keeps_path or self.keeps_pull_times or reads_rounds
+        self.keeps_pull_times &= not self.leap_times
+        self.keeps_path = (
+            keeps_path or self.keeps_pull_times or (reads_rounds and not self.leap_times)
+        )
 
         self.driver = engine_stage(drive)
-        self.round_steps = [*self._picking(), *self._rewarding(overrides), *self._reviewing()]
+        if self.leap_times:
+            playing = [
+                Step(self.sampler, self._opening),
+                *map(Step, self.groups, itertools.count()),
+            ]
+        else:
+            playing = [*self._picking(), *self._rewarding(overrides), *self._reviewing()]
+        stoppers = enumerate(self._stoppers, FIRST_STOPPER)
+        self.round_steps = [*playing, *(Step(s, number, after_pull=True) for number, s in stoppers)]
         finishers = (self._chooser, self._rewinder)
         last_steps = [Step(s) for s in finishers if s and s.kernel is not kernels.score]
-        self.steps = [*self.round_steps, _own(picking.store_arms), *last_steps]
+        storing = [] if self.leap_times else [_own(picking.store_arms)]
+        self.steps = [*self.round_steps, *storing, *last_steps]
 
     @property
     def fallbacks(self) -> dict[str, str]:
         """Why each rule or arm that could not be compiled runs as Python."""
-        return {type(s.parts[0]).__name__: s.fallback for s in self.stages if s.fallback}
+        return {name_of(s.parts[0]): s.fallback for s in self.stages if s.fallback}
 
     @property
     def runs_python(self) -> bool:
@@ -124,9 +153,9 @@ class Program:
     @property
     def _index_is_own(self) -> bool:
         """An index that reads neither ``t`` nor ``random`` changes only when its arm is pulled."""
-        method = getattr(self.design.sampler, "index", None)
-        code = getattr(getattr(method, "__func__", None), "__code__", None)
-        return self.has_indices and code is not None and not reads_arguments(code, (2, 3))
+        sampler = self.acting.sampler
+        source = sampler.rule if isinstance(sampler, MirroredIndex) else sampler
+        return self.has_indices and not source._method_reads("index", 2, 3)
 
     def _lay_out_scratch(self, rules: list[Rule | None]) -> NDArray[np.int64]:
         sizes = [
@@ -179,11 +208,25 @@ class Program:
         yield _own(picking.store_arms, until_t=self._opening if can_wait else MAX_PULLS)
         if self._rewinder and self._rewinder.kernel is kernels.score:
             yield Step(self._rewinder, after_pull=True)
-        for number, stage in enumerate(self._stoppers, FIRST_STOPPER):
-            yield Step(stage, number, after_pull=True)
 
 
-def _sampler_kernel(sampler: Sampler) -> tuple[KernelFunction, str]:
+def _leaps(design: Design, arms: int | Sequence[Arm], required: bool | None) -> list[int]:
+    assert not isinstance(arms, int)
+    plan = leaping.leap_times(design, arms, always=bool(required))
+    if not isinstance(plan, str):
+        methods = ("allocate", "should_stop", "choose")
+        if any(record_of(rule, methods).names & _READS_PATH for rule in design.rules):
+            plan = "a rule reads the order of the pulls"
+    if isinstance(plan, str) and required:
+        raise InputError(f"by_batch is True, but {plan}. Leave by_batch out.")
+    return [] if isinstance(plan, str) else plan
+
+
+def _sampler_kernel(sampler: Sampler, drops_arms: bool, leaps: bool) -> tuple[KernelFunction, str]:
+    if leaps:
+        return leaping.allocate, "allocate"
+    if drops_arms:
+        return kernels.select_active, "select_active"
     select: object = type(sampler).select
     if select is IndexSampler.select:
         return kernels.index, "index"

@@ -12,8 +12,8 @@ from adaptive_bias.engine.block import Block
 from adaptive_bias.randomness import keys, variates
 
 
-def draw_by_weight(block: Block, lane: int, t: int) -> int:
-    """An arm, with a chance in proportion to ``block.weights``."""
+def checked_total(block: Block) -> float:
+    """The sum of ``block.weights``, if they are usable."""
     total = 0.0
     for arm in range(block.n_arms):
         weight = block.weights[arm]
@@ -22,6 +22,12 @@ def draw_by_weight(block: Block, lane: int, t: int) -> int:
         total += weight
     if not 1e-300 < total < math.inf:
         reject("its weights sum to {}. Rescale them so that the largest is about 1.", total)
+    return total
+
+
+def draw_by_weight(block: Block, lane: int, t: int) -> int:
+    """An arm, with a chance in proportion to ``block.weights``."""
+    total = checked_total(block)
     stream = keys.stream_key(block.run_key[lane], keys.DRAW_STREAM)
     if block.n_arms == 2:
         # With one other arm there is no order to keep, and this suits weights that read t too.

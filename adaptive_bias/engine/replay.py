@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -26,6 +26,10 @@ def means_of(total: NDArray[np.float64], pulls: NDArray[np.int32]) -> NDArray[np
     return np.asarray(total / np.where(pulls > 0, pulls, np.nan))
 
 
+def _row(paths: NDArray[Any] | None, position: int, end: int) -> NDArray[Any]:
+    return np.empty(0, dtype=np.int32) if paths is None else paths[position, :end].copy()
+
+
 @attrs.frozen(repr=False, eq=False)
 class Run(Result):
     """One run of an experiment. Means are NaN for an arm that was never pulled."""
@@ -37,7 +41,7 @@ class Run(Result):
     number: int
     """Its place in a simulation; 0 for a run on a given table."""
     path: NDArray[np.int32]
-    """The arm of each round."""
+    """The arm of each round. Empty, like ``rewards``, for a run that was played by batch."""
     rewards: NDArray[np.float64]
     """The reward of each round."""
     stopping_time: int
@@ -55,8 +59,6 @@ class Run(Result):
     @classmethod
     def of(cls, design: Design, batch: Batch, outcomes: Outcomes, position: int = 0) -> "Run":
         """One of the runs of a batch that was played with its paths."""
-        assert outcomes.path_arm is not None
-        assert outcomes.path_reward is not None
         end, reasons = int(outcomes.stop_time[position]), outcomes.reasons[position]
         pulls, totals = outcomes.pulls[:, position], outcomes.total[:, position]
         times = np.full_like(pulls, end)
@@ -67,8 +69,8 @@ class Run(Result):
             design=design,
             seed=int(batch.seed),
             number=int(batch.run_numbers[position]),
-            path=outcomes.path_arm[position, :end].copy(),
-            rewards=outcomes.path_reward[position, :end].copy(),
+            path=_row(outcomes.path_arm, position, end),
+            rewards=_row(outcomes.path_reward, position, end),
             stopping_time=end,
             stopped_by=tuple(str(rule) for bit, rule in enumerate(parts) if reasons >> bit & 1),
             pulls=pulls,
@@ -100,7 +102,9 @@ class Run(Result):
             [
                 ending + ("" if self.chosen is None else f" Arm {self.chosen} was chosen."),
                 Table("", list(columns), list(zip(*columns.values(), strict=True))),
-                Table("Path", ["t", "arm", "reward"], rounds, labels=0),
+                Table("Path", ["t", "arm", "reward"], rounds, labels=0)
+                if rounds
+                else "It was played by batch, so it has no path.",
             ],
         )
 

@@ -62,13 +62,13 @@ def rule_stage(kernel: KernelFunction, method: str, rule: object, native: bool) 
 
 
 def arm_stages(
-    arms: Sequence[Arm], native: bool
+    arms: Sequence[Arm], native: bool, kernel: KernelFunction, method: str
 ) -> tuple[list[Stage], NDArray[np.int64], NDArray[np.int64]]:
     """A stage for each group of arms that compile alike; each arm's group; its place in that."""
     members: dict[object, list[tuple[int, Record]]] = {}
     for number, arm in enumerate(arms):
         is_scipy = type(arm) is ScipyArm
-        record = record_of(arm, () if is_scipy else ("draw",))
+        record = record_of(arm, () if is_scipy else (method,))
         members.setdefault(None if is_scipy else record.layout, []).append((number, record))
     group_of, member_of = np.zeros((2, max(len(arms), 1)), dtype=np.int64)
     stages = []
@@ -79,5 +79,5 @@ def arm_stages(
         if layout is None:
             stages.append(Stage(kernels.draw_quantiles, "draw", parts))
         else:
-            stages.append(_stage(kernels.draw, "draw", parts, records, native))
+            stages.append(_stage(kernel, method.removesuffix("_at"), parts, records, native))
     return stages, group_of, member_of

@@ -41,7 +41,7 @@ def _is_library(function: types.FunctionType, *packages: str) -> bool:
 
 def _options(function: types.FunctionType) -> dict[str, Any]:
     # Inlining lets a lane loop vectorise. Only the engine's own indices are trusted.
-    trusted = _is_library(function, "engine", "randomness")
+    trusted = _is_library(function, "engine", "randomness", "rules.views")
     return {**_OPTIONS, "forceinline": True, "boundscheck": not trusted}
 
 

@@ -21,6 +21,7 @@ Summary = TypeVar("Summary")
 
 _PULLS_PER_CHUNK = 2**22
 _GUESSED_LENGTH = 512
+_PULLS_PER_LEAP = 500
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 2.0
 
@@ -38,6 +39,7 @@ def _chunk_size(program: Program) -> int:
     length = max(
         stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH)
     )
+    length = _PULLS_PER_LEAP * len(program.leap_times) or length
     size = min(max(_PULLS_PER_CHUNK // length, 256), 16384, max(2**18 // program.n_arms, 8))
     size = min(size, max(2**25 // length, 1))
     return 1 << (size.bit_length() - 1)

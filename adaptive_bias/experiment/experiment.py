@@ -33,6 +33,8 @@ class Experiment(Design):
     stopping : StoppingRule
     chooser : Chooser, optional
     rewinder : Rewinder, optional
+    lower_is_better : bool
+        Whether the rules that seek, test for or choose the best arm take that to be the lowest.
 
     Examples
     --------
@@ -86,6 +88,7 @@ class Experiment(Design):
         max_pulls: int | None = None,
         compiled: bool = True,
         progress: bool | None = None,
+        by_batch: bool | None = None,
     ) -> Simulation:
         """Measure each bias, with its standard error.
 
@@ -108,9 +111,12 @@ class Experiment(Design):
             False runs every rule as Python, for debugging. The results are the same.
         progress
             Whether long simulations show a bar. By default they do in a terminal or notebook.
+        by_batch
+            Whether to draw whole batches at once, which gives the same distribution. By default it
+            does so for long batches of Bernoulli or Gaussian rewards, if rules read only totals.
         """
         known = self._checked(arms)
-        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
+        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress, by_batch)
         prediction = signs.predict(self, known, registry.strategies())
         return simulate(self, known, settings, prediction, keep_runs)
 

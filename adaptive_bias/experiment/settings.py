@@ -43,11 +43,14 @@ class Settings:
     max_pulls: int | None = attrs.field(default=None, converter=_check_max_pulls)
     compiled: bool = True
     progress: bool | None = None
+    by_batch: bool | None = None
 
-    def program(self, design: Design, arms: Sequence[Arm]) -> Program:
+    def program(self, design: Design, arms: Sequence[Arm], *, keeps_path: bool = False) -> Program:
         """The design, ready to run."""
         check_first_use(design, arms)
-        return Program(design, arms, native=self.compiled)
+        return Program(
+            design, arms, native=self.compiled, keeps_path=keeps_path, by_batch=self.by_batch
+        )
 
     def total(self, program: Program, summarise: Callable[[Outcomes], Summary]) -> Summary:
         """Play all the runs, and add up the summaries of their chunks in order."""

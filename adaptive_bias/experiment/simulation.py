@@ -13,7 +13,6 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUARED_ERROR
 from adaptive_bias.engine.moments import Floats, Moments
-from adaptive_bias.engine.program import Program
 from adaptive_bias.engine.replay import Run, means_of, replay_run
 from adaptive_bias.errors import LimitError
 from adaptive_bias.experiment.settings import Settings
@@ -32,6 +31,10 @@ MAX_KEPT_CELLS = 200_000_000
 """The most runs times arms that ``keep_runs`` holds."""
 
 _FEW_RUNS = 30
+_BY_BATCH = (
+    "Whole batches were drawn at once. That gives the same distribution as pull by pull, but not "
+    "the same rewards as another design with this seed."
+)
 
 
 @attrs.frozen(eq=False)
@@ -117,9 +120,8 @@ class Simulation(Result):
     def replay(self, run: int) -> Run:
         """One of these runs, numbered from 0, played again alone to show its path."""
         number = check_whole("run", run, most=self.runs - 1)
-        settings = self._settings
-        program = Program(self.design, self.arms, native=settings.compiled, keeps_path=True)
-        return replay_run(program, self.seed, number, settings.max_pulls)
+        program = self._settings.program(self.design, self.arms, keeps_path=True)
+        return replay_run(program, self.seed, number, self._settings.max_pulls)
 
     def plot(self, arms: Sequence[int] | None = None) -> "Figure":
         """Each arm's distribution of errors, with its bias marked.
@@ -220,7 +222,11 @@ def simulate(
         covariance_identity=_covariance_identity(tally.at_stop),
         wald_identity=_wald_identity(tally.at_stop, means),
         fallbacks=program.fallbacks,
-        notes=(*notes_on(program.fallbacks, arms), *_notes_on_counts(tally)),
+        notes=(
+            *notes_on(program.fallbacks, arms),
+            *_notes_on_counts(tally),
+            *[_BY_BATCH] * bool(program.leap_times),
+        ),
         per_run=PerRun.of(tally.outcomes) if keep_runs else None,
         settings=settings,
         first_chunks=tally.outcomes,

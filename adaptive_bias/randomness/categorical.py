@@ -22,3 +22,15 @@ def locate(shares: NDArray[np.float64], u: float) -> int:
         else:
             low = middle + 1
     return low
+
+
+def pick(weights: NDArray[np.float64], u: float) -> int:
+    """An outcome with a chance in proportion to its weight. One of weight 0 is never picked."""
+    total, chosen = 0.0, 0
+    for outcome in range(len(weights)):
+        total += weights[outcome]
+    left = u * total
+    for outcome in range(len(weights)):
+        if weights[outcome] > 0 and left >= 0:
+            chosen, left = outcome, left - weights[outcome]
+    return chosen

@@ -77,6 +77,12 @@ class Random:
             return variates.monotone_beta(self._key(), a, b, self._quantile)
         return variates.beta(self._key(), a, b)
 
+    def binomial(self, n: int, p: float) -> int:
+        """The successes in ``n`` trials."""
+        if not (n >= 0 and 0 <= p <= 1):
+            reject("it called random.binomial({}, {}). Pass n from 0 up and p from 0 to 1.", n, p)
+        return variates.binomial(self._key(), n, p)
+
     def poisson(self, rate: float) -> int:
         """A Poisson draw."""
         if not 0 <= rate <= 1e9:

@@ -83,6 +83,43 @@ def poisson(key: int, rate: float) -> int:
             return count
 
 
+def binomial(key: int, n: int, p: float) -> int:
+    """A binomial draw: by inversion below a mean of 10, else Hörmann's (1993) BTRS."""
+    rarer = min(p, 1 - p)
+    count = _few_successes(key, n, rarer) if n * rarer < 10 else _many_successes(key, n, rarer)
+    return count if p <= 0.5 else n - count
+
+
+def _few_successes(key: int, n: int, p: float) -> int:
+    count, mass = 0, math.exp(n * math.log1p(-p))
+    left = uniform(key) - mass
+    while left > 0 and mass > 0 and count < n:
+        mass *= (n - count) / (count + 1) * p / (1 - p)
+        count, left = count + 1, left - mass
+    return count
+
+
+def _many_successes(key: int, n: int, p: float) -> int:
+    sd = math.sqrt(n * p * (1 - p))
+    b = 1.15 + 2.53 * sd
+    a, mode = -0.0873 + 0.0248 * b + 0.01 * p, int((n + 1) * p)
+    while True:
+        u, v = uniform(key) - 0.5, uniform(next_key(key))
+        key = next_key(next_key(key))
+        margin = 0.5 - abs(u)
+        proposal = (2 * a / margin + b) * u + n * p + 0.5
+        if not 0 <= proposal < n + 1:
+            continue
+        count = int(proposal)
+        if margin >= 0.07 and v <= 0.92 - 4.2 / b:
+            return count
+        envelope = v * (2.83 + 5.1 / b) * sd / (a / (margin * margin) + b)
+        ways = math.lgamma(mode + 1.0) - math.lgamma(count + 1.0)
+        ways += math.lgamma(n - mode + 1.0) - math.lgamma(n - count + 1.0)
+        if math.log(envelope) <= ways + (count - mode) * math.log(p / (1 - p)):
+            return count
+
+
 _SUMMED_SHAPE = 128
 
 

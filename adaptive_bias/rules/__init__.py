@@ -15,7 +15,9 @@ from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.rewinders import FixedTime, LargestDeviation, LastCrossing, Peak, Trough
 from adaptive_bias.rules.samplers.exp3 import EXP3
 from adaptive_bias.rules.samplers.greedy import EpsilonGreedy, ExploreThenCommit, Greedy, Softmax
+from adaptive_bias.rules.samplers.guarded import AdditiveFloor, BurnIn, ClippedFloor, ControlShare
 from adaptive_bias.rules.samplers.kl_ucb import KLUCB
+from adaptive_bias.rules.samplers.lagged import Batched, Delayed
 from adaptive_bias.rules.samplers.nonadaptive import FixedAllocation, RoundRobin, UniformSampler
 from adaptive_bias.rules.samplers.thompson import (
     BetaThompson,
@@ -37,11 +39,17 @@ __all__ = [
     "SLRT",
     "UCB",
     "UCB1",
+    "AdditiveFloor",
     "AfterPulls",
     "ArmStats",
+    "Batched",
     "BestMean",
     "BetaThompson",
+    "BurnIn",
     "Chooser",
+    "ClippedFloor",
+    "ControlShare",
+    "Delayed",
     "Design",
     "EpsilonGreedy",
     "ExploreThenCommit",

@@ -3,11 +3,14 @@
 import abc
 import functools
 import inspect
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from adaptive_bias.arms import Domain
+from adaptive_bias.compilable import reject
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.parameters import checked, whole
@@ -31,6 +34,9 @@ class Rule(Parameterised, abc.ABC):
     """The kind of rule, in words."""
     domain: ClassVar[Domain] = Domain.REAL
     """The rewards that the rule is defined for."""
+
+    seeks_high_rewards: ClassVar[bool] = False
+    """Whether the rule takes higher to be better, so that ``lower_is_better`` must mirror it."""
 
     _declarations: ClassVar[tuple[str, ...]] = ("monotonicity",)
 
@@ -56,10 +62,17 @@ class Rule(Parameterised, abc.ABC):
     def check(self, n_arms: int) -> None:
         """Raise `InputError` if the rule cannot be used with this many arms."""
 
+    def reflected(self) -> Self:
+        """The rule with any parameter that is a reward, such as a prior's mean, mirrored."""
+        held = {name: item for name, item in self._parameters().items() if isinstance(item, Rule)}
+        changes = {name: rule.reflected() for name, rule in held.items()}
+        return attrs.evolve(self, **changes) if changes else self  # type: ignore[misc]
+
 
 def _changes_behaviour(cls: type[Rule], owner: type) -> bool:
     """Whether ``cls`` replaces any code or setting that ``owner``'s decisions may use."""
     harmless = {*cls._declarations, "check", "check_sampler", "scratch_size", "domain"}
+    harmless |= {"check_wrapped", "probabilities", "has_probabilities", "reflected"}
     for name in dir(owner):
         if name in harmless or name.startswith(("__", "_abc_")):
             continue
@@ -86,7 +99,17 @@ class Sampler(Rule):
     __slots__ = ()
 
     kind = "sampler"
-    _declarations = ("monotonicity", "least_pulls", "balanced_every")
+    seeks_high_rewards = True
+    _declarations = (
+        "monotonicity",
+        "least_pulls",
+        "balanced_every",
+        "steady_until",
+        "optimistic_when_lagged",
+    )
+
+    optimistic_when_lagged: ClassVar[bool] = False
+    """Declares that in batches or with delays the rule keeps its direction on average."""
 
     if TYPE_CHECKING:
 
@@ -101,6 +124,58 @@ class Sampler(Rule):
     def select(self, history: History, random: Random) -> int:
         """The arm to pull in round ``history.t``."""
 
+    def select_active(self, history: History, random: Random) -> int:
+        """`select` when arms may have been dropped. By default it asks until one is active."""
+        for _ in range(10_000):
+            arm = self.select(history, random)
+            if not 0 <= arm < history.n_arms or history.is_active(arm):
+                return arm
+        reject("it keeps pulling arm {}, which was dropped. Check history.is_active.", arm)
+        return arm
+
+    def probabilities(self, history: History, out: NDArray[np.float64]) -> None:
+        """Optional: fill ``out`` with each arm's chance of being pulled next.
+
+        It is asked only after the initial pulls, and must give a dropped arm 0.
+        """
+        raise NotImplementedError
+
+    def has_probabilities(self) -> bool:
+        """Whether `probabilities` describes this sampler."""
+        is_given = type(self).probabilities is not Sampler.probabilities
+        return is_given and self._is_as_recent("probabilities", "select")
+
+    def steady_until(self, t: int, n_arms: int) -> int:
+        """Declare that from round ``t`` up to this time the rule takes in nothing new."""
+        return t + 1
+
+    def allocate(
+        self, history: History, rounds: int, counts: NDArray[np.float64], random: Random
+    ) -> None:
+        """Fill ``counts`` with each arm's pulls in the coming steady rounds."""
+        self.probabilities(history, counts)
+        for arm in range(history.n_arms):
+            later = 0.0
+            for other in range(arm, history.n_arms):
+                later += counts[other]
+            counts[arm] = random.binomial(rounds, counts[arm] / later if later > 0 else 0.0)
+            rounds -= int(counts[arm])
+
+    def simplified(self) -> "Sampler":
+        """A sampler with the same law, which the engine runs in this one's place."""
+        return self
+
+    def check_wrapped(self, wrapper: Rule, n_arms: int) -> None:
+        """Raise `InputError` if the rule would go wrong inside this wrapper."""
+        code = getattr(type(self).select, "__code__", None)
+        remembers = self.scratch_size(n_arms) or "memory" in getattr(code, "co_names", ())
+        if remembers and getattr(wrapper, "lags", False) and not is_deaf(self):
+            raise InputError(
+                f"{self} keeps a memory that may rely on seeing one new reward each round, which "
+                f"{type(wrapper).__name__} does not give it. Use a sampler that reads only totals, "
+                "or override its check_wrapped method if it copes."
+            )
+
     def least_pulls(self, t: int, arm: int, n_arms: int) -> int:
         """Declare how many pulls the arm is sure to have after ``t`` rounds."""
         return min(self.initial_pulls, pulls_in_turn(t, arm, n_arms))
@@ -108,6 +183,51 @@ class Sampler(Rule):
     def balanced_every(self, n_arms: int) -> int | None:
         """Declare that all counts are equal whenever ``t`` is a multiple of this number."""
         return None
+
+
+def is_deaf(sampler: Sampler) -> bool:
+    """Whether a sampler reads no data, so that batches and delays make no difference to it."""
+    claims = (sampler.monotonicity(arm, n_arms) for n_arms in (2, 3) for arm in range(n_arms))
+    return set(claims) == {Monotonicity.NONADAPTIVE}
+
+
+def count_active(history: History) -> int:
+    """How many arms have not been dropped."""
+    count = 0
+    for arm in range(history.n_arms):
+        count += history.is_active(arm)
+    return count
+
+
+def pull_any(history: History, random: Random) -> int:
+    """One of the active arms, uniformly."""
+    left = random.integer(count_active(history))
+    for arm in range(history.n_arms):
+        left -= history.is_active(arm)
+        if left < 0:
+            return arm
+    return 0
+
+
+def spread_evenly(history: History, out: NDArray[np.float64]) -> None:
+    """The probabilities of `pull_any`."""
+    share = 1 / count_active(history)
+    for arm in range(history.n_arms):
+        out[arm] = share * history.is_active(arm)
+
+
+def rescale(history: History, out: NDArray[np.float64]) -> None:
+    """Turn weights into probabilities over the active arms; equal ones if none has any weight."""
+    total = 0.0
+    for arm in range(history.n_arms):
+        if not 0 <= out[arm] < np.inf:
+            reject("it gave arm {} a weight of {}. Use finite weights from 0 up.", arm, out[arm])
+        out[arm] *= history.is_active(arm)
+        total += out[arm]
+    for arm in range(history.n_arms):
+        out[arm] /= total if total > 0 else 1.0
+    if total == 0:
+        spread_evenly(history, out)
 
 
 def pulls_in_turn(t: int, arm: int, n_arms: int) -> int:
@@ -121,7 +241,10 @@ class StoppingRule(Rule):
     __slots__ = ()
 
     kind = "stopping rule"
-    _declarations = ("monotonicity", "horizon", "earliest", "least_pulls")
+    _declarations = ("monotonicity", "horizon", "earliest", "least_pulls", "next_look")
+
+    drops_arms: ClassVar[bool] = False
+    """Whether the rule calls ``history.drop``. That changes the sampling, so no sign follows."""
 
     @abc.abstractmethod
     def should_stop(self, history: History, random: Random) -> bool:
@@ -138,6 +261,10 @@ class StoppingRule(Rule):
     def least_pulls(self) -> int:
         """Declare how many pulls every arm has whenever the rule stops."""
         return 0
+
+    def next_look(self, t: int) -> int:
+        """Declare the first time after ``t`` at which the rule could stop, or need to be asked."""
+        return t + 1
 
     def after_pulls(self, pulls: int) -> "StoppingRule":
         """This rule, but never stopping until every arm has so many pulls."""
@@ -182,6 +309,10 @@ class FirstOf(StoppingRule):
     def parts(self) -> tuple[StoppingRule, ...]:
         return self.rules
 
+    @property
+    def drops_arms(self) -> bool:  # type: ignore[override]
+        return any(rule.drops_arms for rule in self.rules)
+
     def should_stop(self, history: History, random: Random) -> bool:
         return any(rule.should_stop(history, random) for rule in self.rules)
 
@@ -211,6 +342,17 @@ class AfterPulls(StoppingRule):
     @property
     def domain(self) -> Domain:  # type: ignore[override]
         return self.rule.domain
+
+    @property
+    def drops_arms(self) -> bool:  # type: ignore[override]
+        return self.rule.drops_arms
+
+    @property
+    def seeks_high_rewards(self) -> bool:  # type: ignore[override]
+        return self.rule.seeks_high_rewards
+
+    def next_look(self, t: int) -> int:
+        return self.rule.next_look(t)
 
     def should_stop(self, history: History, random: Random) -> bool:
         if not self.rule.should_stop(history, random):
@@ -249,6 +391,7 @@ class Chooser(Rule):
     __slots__ = ()
 
     kind = "chooser"
+    seeks_high_rewards = True
     _declarations = ("monotonicity", "can_choose", "nonadaptive_once_all_pulled")
 
     nonadaptive_once_all_pulled: ClassVar[bool] = False
@@ -293,6 +436,8 @@ def declared(rule: Rule, n_arms: int) -> tuple[Monotonicity, ...]:
     if isinstance(rule, FirstOf):
         by_part = [declared(part, n_arms) for part in rule.parts]
         return tuple(map(functools.cache(of_first_to_stop), zip(*by_part, strict=True)))
+    if isinstance(rule, StoppingRule) and rule.drops_arms:
+        return (Monotonicity.UNKNOWN,) * n_arms
     claims = tuple(rule.monotonicity(arm, n_arms) for arm in range(n_arms))
     for claim in claims:
         if not isinstance(claim, Monotonicity):

@@ -1,4 +1,4 @@
-"""The built-in choosers. They skip unpulled arms and break ties uniformly."""
+"""The built-in choosers. They skip unpulled and dropped arms, and break ties uniformly."""
 
 import functools
 import itertools
@@ -18,11 +18,17 @@ from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 
 
+def _is_eligible(history: History, arm: int) -> bool:
+    return history.pulls(arm) > 0 and history.is_active(arm)
+
+
 @attrs.frozen
 class FixedArm(Chooser):
     """Always reports arm ``k``. A run that never pulled it reports no mean."""
 
     k: int = attrs.field(validator=whole())
+
+    seeks_high_rewards = False
 
     def choose(self, history: History, random: Random) -> int:
         return self.k
@@ -48,7 +54,7 @@ class _Maximiser(Chooser):
     def choose(self, history: History, random: Random) -> int:
         chosen, best = -1, -math.inf
         for arm in range(history.n_arms):
-            if history.pulls(arm) > 0:
+            if _is_eligible(history, arm):
                 merit = self._merit(history, arm)
                 # A fixed key per arm breaks ties uniformly, and monotonically.
                 if merit > best or (
@@ -84,6 +90,8 @@ class WorstMean(_Maximiser):
 class MostPulled(_Maximiser):
     """Reports the arm that was pulled most often."""
 
+    seeks_high_rewards = False
+
     def _merit(self, history: History, arm: int) -> float:
         return float(history.pulls(arm))
 
@@ -96,6 +104,7 @@ class RandomArm(_Maximiser):
     """Reports one of the pulled arms, uniformly at random."""
 
     nonadaptive_once_all_pulled = True
+    seeks_high_rewards = False
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.COUNTS_ONLY
@@ -141,14 +150,14 @@ class RankWeighted(Chooser):
         # shortlist of the best arms, and take the one with the lowest fixed key among them.
         pulled = 0
         for arm in range(history.n_arms):
-            pulled += history.pulls(arm) > 0
+            pulled += _is_eligible(history, arm)
         size = self._shortlist_size(min(pulled, len(self.probabilities)), random.uniform())
         chosen, above = -1, (math.inf, 0.0)
         for _ in range(size):
             listed, best = -1, (-math.inf, 0.0)
             for arm in range(history.n_arms):
                 standing = (history.mean(arm), random.uniform_at(arm))
-                if history.pulls(arm) > 0 and best < standing < above:
+                if _is_eligible(history, arm) and best < standing < above:
                     listed, best = arm, standing
             above = best
             if chosen < 0 or random.uniform_at(listed, 1) < random.uniform_at(chosen, 1):

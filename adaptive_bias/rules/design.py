@@ -9,7 +9,9 @@ import attrs
 
 from adaptive_bias.arms import Arm, Domain
 from adaptive_bias.errors import InputError
+from adaptive_bias.parameters import check_flag, checked
 from adaptive_bias.rules.base import Chooser, Rewinder, Rule, Sampler, StoppingRule
+from adaptive_bias.rules.mirrors import mirrored
 from adaptive_bias.rules.monotonicity import Monotonicity
 
 
@@ -43,10 +45,21 @@ class Design:
         default=None, validator=_a(Rewinder, "Peak()", optional=True)
     )
 
+    lower_is_better: bool = attrs.field(default=False, kw_only=True, validator=checked(check_flag))
+    """Whether rules that seek or test for the best arm take that to be the lowest."""
+
+    @property
+    def acting(self) -> "Design":
+        """The rules as they really act: simplified, and mirrored if lower is better."""
+        rules = (self.sampler.simplified(), self.stopping, self.chooser)
+        sampler, stopping, chooser = map(mirrored, rules) if self.lower_is_better else rules
+        return Design(sampler, stopping, chooser, self.rewinder)
+
     def __str__(self) -> str:
         rules = (self.sampler, self.stopping, self.chooser, self.rewinder)
         words = ("", " until ", ", choosing ", ", rewound to ")
-        return "".join(f"{word}{rule}" for word, rule in zip(words, rules, strict=True) if rule)
+        text = "".join(f"{word}{rule}" for word, rule in zip(words, rules, strict=True) if rule)
+        return text + ", where lower is better" * self.lower_is_better
 
     def _described(self) -> dict[str, Any]:
         """As in an experiment file."""
@@ -61,6 +74,8 @@ class Design:
     def check(self, arms: int | Sequence[Arm]) -> None:
         """Raise `InputError` unless every rule suits these arms, or this number of arms."""
         n_arms = arms if isinstance(arms, int) else len(arms)
+        if self.stopping.drops_arms:
+            self.sampler.check_wrapped(self.stopping, n_arms)
         for rule in self.rules:
             rule.check(n_arms)
             if isinstance(rule, StoppingRule):
@@ -77,6 +92,10 @@ class Design:
 
     def least_pulls(self, n_arms: int) -> tuple[int, ...]:
         """The pulls that each arm is sure to have when the run stops."""
+        if self.stopping.drops_arms:
+            # An arm can be dropped at the first look, and has only its pulls until then.
+            t = min(self.stopping.earliest(n_arms), *(r.next_look(0) for r in self.stopping.parts))
+            return tuple(self.sampler.least_pulls(t, arm, n_arms) for arm in range(n_arms))
         stops = [(rule.earliest(n_arms), rule.least_pulls()) for rule in self.stopping.parts]
         return tuple(
             min(max(self.sampler.least_pulls(t, arm, n_arms), least) for t, least in stops)

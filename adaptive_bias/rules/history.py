@@ -71,3 +71,12 @@ class History(Protocol):
 
     def reward_at(self, s: int) -> float:
         """The reward of round ``s``, for ``0 <= s < t``."""
+
+    def is_active(self, arm: int) -> bool:
+        """Whether the arm has not been dropped."""
+
+    def drop(self, arm: int) -> None:
+        """For a stopping rule that sets ``drops_arms``: pull this arm no more, nor choose it.
+
+        The last active arm that has been pulled is never dropped.
+        """

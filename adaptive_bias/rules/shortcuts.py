@@ -12,10 +12,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_bias.compilable import reject
+from adaptive_bias.compilable import counter, reject, u64
 from adaptive_bias.parameters import one_of, whole
 from adaptive_bias.randomness import Random
-from adaptive_bias.rules.base import Rewinder, Sampler
+from adaptive_bias.randomness.categorical import pick
+from adaptive_bias.rules.base import Rewinder, Sampler, count_active, pull_any, rescale
 from adaptive_bias.rules.history import ArmStats, History
 
 
@@ -55,19 +56,52 @@ class IndexSampler(Sampler):
         """Whether ``ties`` is ``"uniform"``."""
         return self.ties == "uniform"
 
+    def _index_of(self, history: History, arm: int, random: Random) -> float:
+        value = math.inf
+        if history.pulls(arm) > 0 or self.has_prior:
+            value = self.index(history.stats(arm), history.t, random)
+        if math.isnan(value):
+            reject("it gave arm {} an index of NaN. Return a number.", arm)
+        return value
+
+    def chances_of_top(self, history: History, out: NDArray[np.float64]) -> None:
+        """Fill ``out`` in proportion to each active arm's chance of having the largest index.
+
+        A sampler whose index is random overrides this in order to give its probabilities.
+        """
+        unused, best = Random(u64(0), u64(0), counter(), False, 0.0, 0), -math.inf
+        for arm in range(history.n_arms):
+            out[arm] = self._index_of(history, arm, unused) if history.is_active(arm) else math.nan
+            best = out[arm] if out[arm] > best else best
+        is_open = True
+        for arm in range(history.n_arms):
+            out[arm] = 1.0 if is_open and out[arm] == best else 0.0
+            is_open &= self.breaks_ties_uniformly or out[arm] == 0
+
+    def probabilities(self, history: History, out: NDArray[np.float64]) -> None:
+        self.chances_of_top(history, out)
+        rescale(history, out)
+        share = self.exploration / count_active(history)
+        for arm in range(history.n_arms):
+            out[arm] = (1 - self.exploration) * out[arm] + share * history.is_active(arm)
+
+    def has_probabilities(self) -> bool:
+        if type(self).probabilities is not IndexSampler.probabilities:
+            return self._is_as_recent("probabilities", "select", "index")
+        if type(self).chances_of_top is IndexSampler.chances_of_top:
+            return super().has_probabilities() and not self._method_reads("index", 3)
+        return super().has_probabilities() and self._is_as_recent("chances_of_top", "index")
+
     def select(self, history: History, random: Random) -> int:
         if history.t < self.initial_pulls * history.n_arms:
             return history.t % history.n_arms
         if random.bernoulli(self.exploration):
-            return random.integer(history.n_arms)
+            return pull_any(history, random)
         best, chosen, tied = -math.inf, 0, 0
         for arm in range(history.n_arms):
-            value = math.inf
-            if history.pulls(arm) > 0 or self.has_prior:
-                value = self.index(history.stats(arm), history.t, random)
-            if math.isnan(value):
-                reject("it gave arm {} an index of NaN. Return a number.", arm)
-            u = random.uniform()
+            if not history.is_active(arm):
+                continue
+            value, u = self._index_of(history, arm, random), random.uniform()
             if value > best or tied == 0:
                 best, chosen, tied = value, arm, 1
             elif value == best and self.breaks_ties_uniformly:
@@ -96,14 +130,15 @@ class WeightedSampler(Sampler):
     def select(self, history: History, random: Random) -> int:
         if history.t < self.initial_pulls * history.n_arms:
             return history.t % history.n_arms
-        weights = np.zeros(history.n_arms)
-        self.weigh(history, weights)
-        left = random.uniform() * weights.sum()
-        for arm in range(history.n_arms - 1):
-            left -= weights[arm]
-            if left < 0:
-                return arm
-        return history.n_arms - 1
+        chances = np.zeros(history.n_arms)
+        self.probabilities(history, chances)
+        return pick(chances, random.uniform())
+
+    def probabilities(self, history: History, out: NDArray[np.float64]) -> None:
+        for arm in range(history.n_arms):
+            out[arm] = 0.0
+        self.weigh(history, out)
+        rescale(history, out)
 
 
 class ScoreRewinder(Rewinder):

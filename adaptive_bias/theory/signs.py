@@ -15,6 +15,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.report.result import arms_text, listed
 from adaptive_bias.rules import Design, Monotonicity, Rule, StoppingRule, Strategy
 from adaptive_bias.rules.base import declared, is_built_in
+from adaptive_bias.rules.mirrors import name_of
 from adaptive_bias.theory.prediction import Basis, Prediction, Sign, SignPrediction
 
 _NONADAPTIVE = Monotonicity.NONADAPTIVE
@@ -217,12 +218,12 @@ def _chosen(conditional: dict[int, SignPrediction]) -> SignPrediction:
 
 
 def _third_parties(parts: Iterable[object]) -> frozenset[str]:
-    return frozenset(type(part).__name__ for part in parts if not is_built_in(part))
+    return frozenset(name_of(part) for part in parts if not is_built_in(part))
 
 
 def _claims(rule: Rule, n_arms: int, *, nonadaptive: bool = False) -> list[_Claim]:
     parts = rule.parts if isinstance(rule, StoppingRule) else (rule,)
-    name = " | ".join(type(part).__name__ for part in parts)
+    name = " | ".join(name_of(part) for part in parts)
     authors = _third_parties([rule, *parts])
     if nonadaptive:
         return [_Claim(rule.kind, name, _NONADAPTIVE, authors)] * n_arms
@@ -313,7 +314,7 @@ def predict(
 ) -> Prediction:
     """The sign of each bias of a design, given declarations about whole strategies."""
     known, n_arms = (None, arms) if isinstance(arms, int) else (arms, len(arms))
-    cases = list(_situations(design, known, n_arms, strategies))
+    cases = list(_situations(design.acting, known, n_arms, strategies))
 
     @functools.cache
     def signs(case: _Situation) -> tuple[SignPrediction, SignPrediction | None]:
@@ -321,6 +322,9 @@ def predict(
         return _verdict(_fixed_arm(case), case), given
 
     fixed, conditional = zip(*map(signs, cases), strict=True)
+    if drifting := [number for number, arm in enumerate(known or ()) if arm.drifts]:
+        reason = f"The mean drifts for {arms_text(drifting)}, and no theorem here covers that."
+        fixed = conditional = (SignPrediction(Sign.UNDETERMINED, Basis.NONE, reason),) * n_arms
     possible = {arm: conditional[arm] for arm, case in enumerate(cases) if case.can_be_chosen}
     return Prediction(
         design=design,

@@ -21,7 +21,7 @@ from adaptive_bias.rules import Design, Rule
 from adaptive_bias.rules.base import is_built_in
 from adaptive_bias.verification.tables import Scenario, domain_of
 
-_METHODS = ("select", "index", "weigh", "should_stop", "choose", "rewind", "score", "draw")
+_METHODS = ("select", "index", "weigh", "should_stop", "choose", "rewind", "score", "draw_at")
 _FIRST_USE_RUNS = 6
 _FIRST_USE_PULLS = 2_000
 

@@ -244,7 +244,8 @@ class WholeStrategy(Property):
     decision = expression
 
     def placed(self, sampler: Sampler) -> Design:
-        return Design(self.subject.sampler, self.subject.stopping, self.subject.chooser)
+        design: Design = attrs.evolve(self.subject, rewinder=None)
+        return design
 
     def harnesses(self, n_arms: int) -> list[Design]:
         return super().harnesses(n_arms)[:1]

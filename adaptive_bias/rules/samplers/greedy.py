@@ -6,8 +6,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import real, whole
 from adaptive_bias.randomness import Random
+from adaptive_bias.rules.base import Rule
 from adaptive_bias.rules.history import ArmStats, History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.optimism import optimistic_with_two_arms
@@ -51,6 +53,12 @@ class ExploreThenCommit(IndexSampler):
         # Only the arm that was committed to can have further pulls.
         return math.inf if stats.pulls > self.initial_pulls else stats.mean
 
+    def check_wrapped(self, wrapper: Rule, n_arms: int) -> None:
+        raise InputError(
+            f"{self} knows its arm by that arm's extra pulls, and {type(wrapper).__name__} would "
+            "give other arms extra pulls too. Use it unwrapped, or wrap Greedy(initial_pulls=n)."
+        )
+
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.OPTIMISTIC
 
@@ -65,7 +73,7 @@ class Softmax(WeightedSampler):
     def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
         best = -math.inf
         for arm in range(history.n_arms):
-            weights[arm] = history.mean(arm)
+            weights[arm] = history.mean(arm) if history.is_active(arm) else -math.inf
             best = max(best, weights[arm])
         for arm in range(history.n_arms):
             weights[arm] = math.exp((weights[arm] - best) / self.temperature)

@@ -42,6 +42,9 @@ class FixedHorizon(StoppingRule):
     def earliest(self, n_arms: int) -> int:
         return self.n
 
+    def next_look(self, t: int) -> int:
+        return self.n
+
 
 def _check_times(name: str, values: object) -> tuple[int, ...]:
     items = check_list(name, values)
@@ -79,6 +82,9 @@ class RandomHorizon(StoppingRule):
 
     def earliest(self, n_arms: int) -> int:
         return min(self.times)
+
+    def next_look(self, t: int) -> int:
+        return min((time for time in self.times if time > t), default=t + 1)
 
 
 @attrs.frozen

@@ -24,6 +24,8 @@ class SLRT(StoppingRule):
     w: float = attrs.field(validator=real(above=0))
     sd: float = attrs.field(default=1.0, validator=real(above=0))
 
+    seeks_high_rewards = True
+
     def should_stop(self, history: History, random: Random) -> bool:
         t = history.t
         if t % 2 == 1:
