@@ -10,6 +10,7 @@ from .arms import Pareto as Pareto
 from .arms import Poisson as Poisson
 from .arms import StudentT as StudentT
 from .arms import Uniform as Uniform
+from .engine.chances import allocation_probabilities as allocation_probabilities
 from .errors import AdaptiveBiasError as AdaptiveBiasError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
@@ -42,6 +43,7 @@ from .rules import ClippedFloor as ClippedFloor
 from .rules import ControlShare as ControlShare
 from .rules import Delayed as Delayed
 from .rules import EpsilonGreedy as EpsilonGreedy
+from .rules import ExplorationSampling as ExplorationSampling
 from .rules import ExploreThenCommit as ExploreThenCommit
 from .rules import ExponentialThompson as ExponentialThompson
 from .rules import FixedAllocation as FixedAllocation
@@ -61,7 +63,10 @@ from .rules import MeanBoundary as MeanBoundary
 from .rules import Monotonicity as Monotonicity
 from .rules import MostPulled as MostPulled
 from .rules import Peak as Peak
+from .rules import PermutedBlocks as PermutedBlocks
+from .rules import PlayTheWinner as PlayTheWinner
 from .rules import PoissonThompson as PoissonThompson
+from .rules import ProbabilityOfBest as ProbabilityOfBest
 from .rules import PullCount as PullCount
 from .rules import RandomArm as RandomArm
 from .rules import RandomHorizon as RandomHorizon

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from adaptive_bias.arms import Arm
 from adaptive_bias.engine import kernels, leaping, picking, recording
 from adaptive_bias.engine.block import FIRST_STOPPER
+from adaptive_bias.engine.chances import READS_ORDER
 from adaptive_bias.engine.driver import drive
 from adaptive_bias.engine.records import record_of
 from adaptive_bias.engine.stages import (
@@ -34,7 +35,6 @@ from adaptive_bias.rules.mirrors import MirroredIndex, name_of
 
 MAX_SCRATCH = 10_000_000
 
-_READS_PATH = {"reward", "reward_at", "arm_at", "time_of", "last_arm"}
 _READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of", "drop")
 
 
@@ -215,7 +215,7 @@ def _leaps(design: Design, arms: int | Sequence[Arm], required: bool | None) -> 
     plan = leaping.leap_times(design, arms, always=bool(required))
     if not isinstance(plan, str):
         methods = ("allocate", "should_stop", "choose")
-        if any(record_of(rule, methods).names & _READS_PATH for rule in design.rules):
+        if any(record_of(rule, methods).names & READS_ORDER for rule in design.rules):
             plan = "a rule reads the order of the pulls"
     if isinstance(plan, str) and required:
         raise InputError(f"by_batch is True, but {plan}. Leave by_batch out.")

@@ -25,6 +25,12 @@ from adaptive_bias.rules.samplers.thompson import (
     GaussianThompson,
     PoissonThompson,
 )
+from adaptive_bias.rules.samplers.trials import (
+    ExplorationSampling,
+    PermutedBlocks,
+    PlayTheWinner,
+    ProbabilityOfBest,
+)
 from adaptive_bias.rules.samplers.ucb import MOSS, UCB, UCB1, LilUCB
 from adaptive_bias.rules.shortcuts import IndexSampler, ScoreRewinder, WeightedSampler
 from adaptive_bias.rules.stopping.boundaries import MeanBoundary, SumBoundary
@@ -52,6 +58,7 @@ __all__ = [
     "Delayed",
     "Design",
     "EpsilonGreedy",
+    "ExplorationSampling",
     "ExploreThenCommit",
     "ExponentialThompson",
     "FixedAllocation",
@@ -71,7 +78,10 @@ __all__ = [
     "Monotonicity",
     "MostPulled",
     "Peak",
+    "PermutedBlocks",
+    "PlayTheWinner",
     "PoissonThompson",
+    "ProbabilityOfBest",
     "PullCount",
     "RandomArm",
     "RandomHorizon",

@@ -1,4 +1,4 @@
-"""Rules that seek high rewards, turned to seek low ones: they see ``-x``, or ``1 - x`` on [0, 1]."""
+"""Rules that seek high rewards, turned to seek low ones by showing them ``-x`` or ``1 - x``."""
 
 from typing import Any
 

@@ -167,3 +167,36 @@ class MirrorView(View):
 
     def reward_at(self, s: int) -> float:
         return self._ceiling - self._history.reward_at(s)
+
+
+@struct
+@attrs.define
+class TotalsHistory:
+    """Implements the part of `History` that counts and totals can answer."""
+
+    t: int
+    _pulls: NDArray[np.float64]
+    _totals: NDArray[np.float64]
+    _variances: NDArray[np.float64]
+    scratch: NDArray[np.float64]
+
+    @property
+    def n_arms(self) -> int:
+        return len(self._pulls)
+
+    @property
+    def last_arm(self) -> int:
+        return -1
+
+    def stats(self, arm: int) -> ArmStats:
+        if not 0 <= arm < self.n_arms:
+            reject("it asked about arm {}. Arms run from 0 to {}.", arm, self.n_arms - 1)
+        pulls, total = float(self._pulls[arm]), float(self._totals[arm])
+        return ArmStats(
+            arm, int(pulls), total, total / max(pulls, 1.0), float(self._variances[arm])
+        )
+
+    def is_active(self, arm: int) -> bool:
+        return True
+
+    pulls, total, mean, variance = View.pulls, View.total, View.mean, View.variance
