@@ -454,12 +454,19 @@ def contradictions(result):
 
 def test_no_sign_of_a_random_composition_is_contradicted():
     used, compared = set(), collections.Counter()
-    for seed, (experiment, arms) in zip(range(700), compositions(0, catalogue.RULES), strict=False):
+    everything = set(catalogue.by_class(catalogue.RULES + catalogue.ARMS))
+    for seed, (experiment, arms) in enumerate(compositions(0, catalogue.RULES)):
+        # Some rules rarely leave room for a sign, so go on until each has been seen.
+        kinds = {type(part) for part in (*experiment.rules, *arms)}
+        if seed >= 700 and (used == everything or seed > 20_000):
+            break
+        if seed >= 700 and kinds <= used:
+            continue
         result = experiment.simulate(arms, RUNS, rng=seed, workers=1)
         assert not contradictions(result), str(result)
-        used |= {type(part) for part in (*experiment.rules, *arms)}
+        used |= kinds
         compared.update((which, symbol) for (which, _), symbol, _ in comparisons(result))
-    assert used == set(catalogue.by_class(catalogue.RULES + catalogue.ARMS))
+    assert used == everything
     assert len(compared) == 9, compared
     assert min(compared.values()) >= 30, compared
 
