@@ -8,7 +8,7 @@ import attrs
 
 from adaptive_bias.arms import Arm
 from adaptive_bias.errors import InputError, suggestion
-from adaptive_bias.rules import Rule, Strategy
+from adaptive_bias.rules import Design, Monotonicity, Rule, Strategy
 
 Bases = type | tuple[type, ...]
 
@@ -53,6 +53,33 @@ class BrokenPlugin:
 
 
 @attrs.frozen
+class Clash:
+    """Entries that go by one name."""
+
+    entries: tuple[Entry, ...]
+
+    def __str__(self) -> str:
+        origins = " and by ".join(entry.origin for entry in self.entries)
+        return (
+            f"The name {self.entries[0].name!r} is claimed by {origins}. Uninstall a plugin, or "
+            f"rename its {self.entries[-1].kind}."
+        )
+
+
+@attrs.frozen
+class _Contested(Strategy):
+    """Stands in for strategies that share a name, so that only the designs they cover fail."""
+
+    clash: Clash
+
+    def monotonicity(self, design: Design, arm: int, n_arms: int) -> Monotonicity:
+        for entry in self.clash.entries:
+            if entry.value.monotonicity(design, arm, n_arms) is not Monotonicity.UNKNOWN:
+                raise InputError(str(self.clash))
+        return Monotonicity.UNKNOWN
+
+
+@attrs.frozen
 class Catalogue:
     """Everything that the working plugins offer, the built-ins first."""
 
@@ -60,9 +87,25 @@ class Catalogue:
     broken: tuple[BrokenPlugin, ...] = ()
 
     @functools.cached_property
+    def _namesakes(self) -> list[tuple[Entry, ...]]:
+        groups: dict[tuple[str, str], list[Entry]] = {}
+        for entry in self.entries:
+            groups.setdefault((entry.kind, entry.name.lower()), []).append(entry)
+        return [tuple(group) for group in groups.values()]
+
+    @property
+    def clashes(self) -> tuple[Clash, ...]:
+        """Every name that several entries of one kind share, in any letter case."""
+        return tuple(Clash(group) for group in self._namesakes if len(group) > 1)
+
+    @functools.cached_property
     def strategies(self) -> tuple[Strategy, ...]:
         """Every declaration about a whole strategy."""
-        return tuple(entry.value for entry in self.entries if isinstance(entry.value, Strategy))
+        return tuple(
+            group[0].value if len(group) == 1 else _Contested(Clash(group))
+            for group in self._namesakes
+            if isinstance(group[0].value, Strategy)
+        )
 
     def find(self, name: str, bases: Bases = Rule) -> Entry:
         """The one entry of this kind that has this name, in any letter case."""
@@ -71,11 +114,7 @@ class Catalogue:
         if len(matches) == 1:
             return matches[0]
         if matches:
-            origins = " and by ".join(entry.origin for entry in matches)
-            raise InputError(
-                f"The name {name!r} is claimed by {origins}. Uninstall a plugin, or rename its "
-                "class."
-            )
+            raise InputError(str(Clash(tuple(matches))))
         known = sorted({entry.name for entry in self.entries if issubclass(entry.cls, bases)})
         if namesakes:
             raise InputError(

@@ -11,8 +11,11 @@ from adaptive_bias.rules import Rule
 
 
 def resolve(reference: str, bases: Bases = Rule) -> Entry:
-    """A class by its registered name or as ``module:Class``, also from the current folder."""
-    module_name, colon, class_name = reference.partition(":")
+    """A class by its registered name, or a class or an instance as ``module:name``.
+
+    The module may be in the current folder.
+    """
+    module_name, colon, wanted = reference.partition(":")
     if not colon:
         return installed().find(reference, bases)
     if os.getcwd() not in sys.path:
@@ -24,12 +27,12 @@ def resolve(reference: str, bases: Bases = Rule) -> Entry:
             f"Cannot import {module_name!r}: {type(error).__name__}: {error}. Give module:Class, "
             "for a module that is installed or in the current folder."
         ) from error
-    classes = {
+    offered = {
         name: value
         for name, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, bases)
+        if issubclass(value if isinstance(value, type) else type(value), bases)
     }
-    if class_name not in classes:
-        fix = suggestion(class_name, classes) if classes else "Name a module that defines one."
-        raise InputError(f"{module_name} has no {kind_of(bases)} named {class_name!r}. {fix}")
-    return Entry(class_name, classes[class_name], f"the module {module_name}")
+    if wanted not in offered:
+        fix = suggestion(wanted, offered) if offered else "Name a module that defines one."
+        raise InputError(f"{module_name} has no {kind_of(bases)} named {wanted!r}. {fix}")
+    return Entry(wanted, offered[wanted], f"the module {module_name}")
