@@ -1,5 +1,6 @@
 """Plugins are found through real entry points, and a bad one harms only itself."""
 
+import json
 import sys
 import textwrap
 
@@ -7,6 +8,7 @@ import pytest
 
 import adaptive_bias as ab
 from adaptive_bias import registry
+from adaptive_bias.cli import execute
 from adaptive_bias.registry.loading import BUILT_IN
 
 GOOD = """
@@ -157,3 +159,95 @@ def test_the_command_line_can_name_a_module(tmp_path, monkeypatch):
     ]:
         with pytest.raises(ab.InputError, match=message):
             registry.resolve(reference)
+
+
+STRATEGY = """
+import adaptive_bias as ab
+
+class Claim(ab.Strategy):
+    def monotonicity(self, design, arm, n_arms):
+        covered = design.sampler == ab.Greedy()
+        return ab.Monotonicity.PESSIMISTIC if covered else ab.Monotonicity.UNKNOWN
+
+@ab.hookimpl
+def adaptive_bias_strategies():
+    return [Claim()]
+"""
+
+
+def test_a_clash_of_strategies_fails_the_designs_that_they_cover(install):
+    install("one", STRATEGY)
+    install("two", STRATEGY)
+    with pytest.raises(ab.InputError, match=r"'Claim' is claimed by one 1\.0 .* and by two 1\.0"):
+        ab.Experiment(ab.Greedy(), ab.FixedHorizon(9), ab.BestMean()).predict(2)
+    assert ab.Experiment(ab.UCB(0.1), ab.FixedHorizon(9), ab.BestMean()).predict(2).arms
+
+
+def listed(capsys):
+    code = execute(["plugins", "--json", "-"])
+    listing = json.loads(capsys.readouterr().out)
+    return code, listing, {entry["name"]: entry for entry in listing["entries"]}
+
+
+def test_every_built_in_shows_its_declarations(capsys):
+    code, listing, entries = listed(capsys)
+    assert code == 0
+    silent = [
+        entry["name"]
+        for entry in listing["entries"]
+        if entry["origin"] == BUILT_IN and entry["kind"] != "reward distribution"
+        if not any(isinstance(claims, list) for claims in entry["declarations"].values())
+    ]
+    assert not silent, "Give each an example in adaptive_bias/registry/examples.py."
+    assert entries["UCB1"]["declarations"] == {
+        "2": ["optimistic"] * 2,
+        "3": ["optimistic on average"] * 3,
+    }
+    assert entries["SLRT"]["declarations"] == {
+        "2": ["optimistic", "pessimistic"],
+        "3": "not for 3 arms",
+    }
+    assert entries["Gaussian"]["parameters"] == ["mean", "sd"]
+
+
+@pytest.mark.parametrize(
+    ("members", "shown"),
+    [
+        ("pass", ["unknown"] * 2),
+        ("arm: int", "depends on its parameters"),
+        ("arm: int; example = classmethod(lambda cls: cls(0))", ["unknown"] * 2),
+        ("example = classmethod(lambda cls: ab.Greedy())", "Return a Homebody"),
+        ("monotonicity = lambda *_: 1 / 0", "failed with ZeroDivisionError"),
+    ],
+)
+def test_the_listing_says_only_what_it_knows(install, capsys, members, shown):
+    install("good", GOOD.replace("    def select", f"    {members}\n    def select"))
+    found = listed(capsys)[2]["Homebody"]["declarations"]["2"]
+    assert found == shown if isinstance(shown, list) else shown in found
+
+
+def test_the_listing_reports_broken_plugins_and_clashes(install, capsys):
+    for module, source in {"a": GOOD, "b": GOOD, "c": STRATEGY, "d": STRATEGY, "e": "1/0"}.items():
+        install(f"p{module}", source)
+    assert execute(["plugins"]) == 1
+    text = " ".join(capsys.readouterr().out.split())
+    assert "From pa 1.0 (pa)" in text
+    assert "'Homebody' is claimed by pa 1.0 (pa) and by pb 1.0 (pb)" in text
+    assert "'Claim' is claimed by pc 1.0 (pc) and by pd 1.0 (pd)" in text
+    assert "pe 1.0 (pe) is disabled: ZeroDivisionError" in text
+
+
+def test_predict_can_verify_a_plugin_first(install, capsys, tmp_path):
+    liar = "def monotonicity(self, arm, n_arms): return ab.Monotonicity.OPTIMISTIC\n    def select"
+    source = GOOD.replace("def select", liar).replace(
+        "return 0", "return int(history.total(0) > 0)"
+    )
+    install("liar", source)
+    file = tmp_path / "liar.toml"
+    file.write_text(
+        'format = 1\narms = 2\nsampler.name = "Homebody"\nstopping = {name = "FixedHorizon", n = 9}'
+    )
+    assert execute(["predict", str(file)]) == 0
+    assert "negative (declared)" in capsys.readouterr().out
+    assert execute(["predict", str(file), "--verify"]) == 0
+    assert "Refuted: Homebody" in capsys.readouterr().out

@@ -5,6 +5,7 @@ import io
 import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -52,6 +53,14 @@ def execute(arguments: Sequence[str]) -> int:
         return _refuse("There is not enough memory. Use fewer arms, workers or pulls.")
     except KeyboardInterrupt:
         return INTERRUPTED
+    except OSError:
+        raise  # For `main`, which must also silence the broken stream.
+    except Exception as error:  # A plugin can raise anything, and Python's exit code 1 is taken.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return _refuse(
+            f"{type(error).__name__}: {error}, in {place.name} at {place.filename}:{place.lineno}. "
+            "Fix that code, or report this to its author."
+        )
     return 0
 
 

@@ -36,16 +36,18 @@ def build(table: object, bases: Bases) -> Any:
     return construct(registry.installed().find(name, bases).cls, given)
 
 
-def construct(cls: type, given: Mapping[str, object]) -> Any:
-    """Call a class with parameters that are plain data. Tables among them become rules or arms."""
+def construct(cls: type, given: Mapping[str, object], *, in_file: bool = True) -> Any:
+    """Call a class with parameters that are plain data. Tables among them become rules or arms.
+
+    ``in_file`` is False for parameters from the command line, where errors have other fixes.
+    """
     everything = inspect.signature(cls).parameters.values()
     named = {p.name: p for p in everything if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     if not any(p.kind is p.VAR_KEYWORD for p in everything):
-        check_keys(cls.__name__, given, named)
+        check_keys(cls.__name__, given, named, in_file=in_file)
     if missing := [key for key, p in named.items() if p.default is p.empty and key not in given]:
-        raise InputError(
-            f"{cls.__name__} needs {' and '.join(missing)}. Add a line such as {missing[0]} = ..."
-        )
+        fix = f"a line such as {missing[0]} = ..." if in_file else f"--set {missing[0]}=..."
+        raise InputError(f"{cls.__name__} needs {' and '.join(missing)}. Add {fix}")
     arguments = {}
     for key, value in given.items():
         # TOML has no null.

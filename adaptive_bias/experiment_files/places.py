@@ -19,10 +19,12 @@ def located(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from error.__cause__
 
 
-def check_keys(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+def check_keys(
+    owner: str, given: Iterable[str], known: Collection[str], *, in_file: bool = True
+) -> None:
     """Refuse a key that ``owner`` does not have."""
     for key in given:
         if key not in known:
             misplaced = "Move it to the top of the file, above the first table."
-            fix = misplaced if key in SETTINGS else suggestion(key, known)
+            fix = misplaced if in_file and key in SETTINGS else suggestion(key, known)
             raise InputError(f"{owner} has no key {reprlib.repr(key)}. {fix}")

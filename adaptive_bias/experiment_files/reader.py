@@ -54,9 +54,9 @@ class ExperimentFile:
             )
         return self.arms
 
-    def predict(self) -> Prediction:
+    def predict(self, **options: Any) -> Prediction:
         """`Experiment.predict` on the file's arms."""
-        return self.experiment.predict(self.arms)
+        return self.experiment.predict(self.arms, **options)
 
     def simulate(self, runs: int | None = None, *, rng: Any = None, **options: Any) -> Simulation:
         """`Experiment.simulate` on the file's arms, by default with its runs and its seed."""

@@ -9,7 +9,10 @@ from adaptive_bias.cli.outputs import Outputs
 @click.command()
 @options.experiment_file
 @options.json_path
-def command(file: str, json_path: str | None) -> None:
+@click.option(
+    "--verify", is_flag=True, help="First verify the declarations of third parties' rules."
+)
+def command(file: str, json_path: str | None, verify: bool) -> None:
     """Predict the sign of each bias, without simulating.
 
     FILE is a TOML experiment file. It may give only the number of arms.
@@ -18,4 +21,4 @@ def command(file: str, json_path: str | None) -> None:
 
     from adaptive_bias.experiment_files import read_experiment
 
-    outputs.deliver(read_experiment(file).predict())
+    outputs.deliver(read_experiment(file).predict(verify=verify))
