@@ -10,6 +10,9 @@ INSTALLED := .venv/.installed
 PROJECTS := $(wildcard plugins/*/pyproject.toml)
 PLUGINS := $(PROJECTS:/pyproject.toml=)
 
+# The plugins' tests share the core's compiled kernels, and stay out of the user's cache.
+test: export ADAPTIVE_BIAS_CACHE ?= $(CURDIR)/.pytest_cache/kernels
+
 .PHONY: run test lint install
 
 run: $(INSTALLED)
@@ -17,6 +20,7 @@ run: $(INSTALLED)
 
 # Each plugin is tested apart, as its author would, so that test files may share names.
 test: $(INSTALLED)
+	$(BIN)/adaptive-bias plugins
 	$(BIN)/pytest -n 2
 	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(BIN)/pytest $$tests; done
 
