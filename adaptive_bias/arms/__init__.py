@@ -1,5 +1,6 @@
 """Reward distributions."""
 
+from adaptive_bias.arms import tails
 from adaptive_bias.arms.base import Arm, Domain
 from adaptive_bias.arms.continuous import Exponential, Gaussian, Pareto, StudentT, Uniform
 from adaptive_bias.arms.discrete import Bernoulli, Finite, Poisson
@@ -18,4 +19,5 @@ __all__ = [
     "StudentT",
     "Uniform",
     "as_arms",
+    "tails",
 ]

@@ -2,10 +2,13 @@
 
 import abc
 import enum
+import inspect
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from adaptive_bias.arms.tails import FiniteMoments, SubGaussian, Tail
 from adaptive_bias.parameterised import Parameterised
+from adaptive_bias.parameters import check_real
 from adaptive_bias.randomness import Random
 
 
@@ -34,6 +37,15 @@ class Arm(Parameterised, abc.ABC):
     """
 
     __slots__ = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Other rewards have other tails, and a bound from the parent's would be false.
+        if "draw" in vars(cls):
+            for name in {"tail", "higher_norm"} - set(vars(cls)):
+                owner = next(base for base in cls.__mro__ if name in vars(base))
+                if issubclass(owner, Arm) and not inspect.isabstract(owner):
+                    setattr(cls, name, vars(Arm)[name])
 
     if TYPE_CHECKING:
 
@@ -66,3 +78,32 @@ class Arm(Parameterised, abc.ABC):
         if all(map(math.isfinite, self.support)):
             return math.inf
         return 2.0 if math.isfinite(self.variance) else 1.0
+
+    @property
+    def tail(self) -> Tail | None:
+        """The tail class, or None if it is not known. Bounded rewards are sub-Gaussian."""
+        low, high = self.support
+        if math.isfinite(high - low):
+            return SubGaussian((high - low) / 2)
+        return FiniteMoments(self.tail_index) if 1 < self.tail_index < math.inf else None
+
+    def higher_norm(self, order: float) -> float:
+        """Override this to give `central_norm` between order 2 and the tail index."""
+        return math.nan
+
+    def central_norm(self, order: float) -> float:
+        """``(E|X - mean| ** order) ** (1 / order)``, for an order of 2 or more.
+
+        It is infinite unless known to be finite, and NaN if it is finite but not known.
+        """
+        order = check_real("order", order, least=2)
+        if order == 2:
+            return math.sqrt(self.variance)
+        return self.higher_norm(order) if order < self.tail_index else math.inf
+
+    def central_moment(self, order: float) -> float:
+        """``E|X - mean| ** order``, from `central_norm`."""
+        try:
+            return float(self.central_norm(order) ** order)
+        except OverflowError:
+            return math.inf

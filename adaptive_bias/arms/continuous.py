@@ -5,9 +5,14 @@ import math
 import attrs
 
 from adaptive_bias.arms.base import Arm
+from adaptive_bias.arms.tails import GammaFamily, GaussianFamily, SubGaussian, Tail
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import real
 from adaptive_bias.randomness import Random
+
+
+def _log_normal_moment(order: float) -> float:
+    return order / 2 * math.log(2) + math.lgamma((order + 1) / 2) - math.lgamma(0.5)
 
 
 @attrs.frozen
@@ -27,6 +32,13 @@ class Gaussian(Arm):
     @property
     def tail_index(self) -> float:
         return math.inf
+
+    @property
+    def tail(self) -> Tail:
+        return GaussianFamily(self.sd)
+
+    def higher_norm(self, order: float) -> float:
+        return self.sd * math.exp(_log_normal_moment(order) / order)
 
 
 @attrs.frozen
@@ -49,6 +61,17 @@ class Exponential(Arm):
     @property
     def tail_index(self) -> float:
         return math.inf
+
+    @property
+    def tail(self) -> Tail:
+        return GammaFamily(self.mean)
+
+    def higher_norm(self, order: float) -> float:
+        # The moment is (Γ(order + 1) + ∫ t ** order exp(t) dt from 0 to 1) / e.
+        log_above = math.lgamma(order + 1)
+        below = sum(1 / (math.factorial(j) * (order + j + 1)) for j in range(18))
+        log_moment = log_above + math.log1p(below * math.exp(-log_above)) - 1
+        return self.mean * math.exp(log_moment / order)
 
 
 @attrs.frozen
@@ -76,6 +99,14 @@ class Uniform(Arm):
     @property
     def support(self) -> tuple[float, float]:
         return self.low, self.high
+
+    @property
+    def tail(self) -> Tail:
+        # sinh(x) / x <= exp(x² / 6), so the variance itself will do.
+        return SubGaussian(math.sqrt(self.variance))
+
+    def higher_norm(self, order: float) -> float:
+        return float((self.high - self.low) / 2 * (order + 1) ** (-1 / order))
 
 
 def _require_mean(arm: Arm, parameter: str) -> None:
@@ -106,6 +137,15 @@ class StudentT(Arm):
     def tail_index(self) -> float:
         return self.df
 
+    def higher_norm(self, order: float) -> float:
+        from scipy.special import betaln
+
+        # A ratio of gamma functions of df, as a beta function so that it does not cancel.
+        half = order / 2
+        log_ratio = betaln(self.df / 2 - half, half) - math.lgamma(half)
+        log_moment = _log_normal_moment(order) + half * math.log(self.df / 2) + log_ratio
+        return self.scale * math.exp(log_moment / order)
+
 
 @attrs.frozen
 class Pareto(Arm):
@@ -135,3 +175,17 @@ class Pareto(Arm):
     @property
     def tail_index(self) -> float:
         return self.shape
+
+    def higher_norm(self, order: float) -> float:
+        from scipy.integrate import quad
+        from scipy.special import betaln
+
+        # The parts above and below the mean, in units of its distance from the scale.
+        shape, gap = self.shape, 1 / (self.shape - 1)
+        log_above = (order + 1) * math.log(shape) + betaln(order + 1, shape - order)
+        log_above -= shape * math.log1p(gap)
+        below = quad(
+            lambda t: (1 - t) ** order * math.exp(-(shape + 1) * math.log1p(gap * t)), 0, 1
+        )
+        log_moment = log_above + math.log1p(shape * gap * below[0] * math.exp(-log_above))
+        return self.scale * gap * math.exp(log_moment / order)

@@ -7,13 +7,24 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from adaptive_bias.arms.base import Arm
+from adaptive_bias.arms.tails import BernoulliFamily, PoissonFamily, Tail
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_probabilities, checked, real, reals
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import cumulative, locate
+
+
+def _norm(
+    deviations: ArrayLike, weights: Sequence[float] | NDArray[np.float64] | None, order: float
+) -> float:
+    sizes = np.abs(np.asarray(deviations, dtype=np.float64))
+    if weights is not None:
+        sizes = np.where(np.asarray(weights) > 0, sizes, 0)
+    top = float(sizes.max()) or 1.0  # Scaled by it, the powers cannot overflow.
+    return top * float(np.average((sizes / top) ** order, weights=weights) ** (1 / order))
 
 
 @attrs.frozen
@@ -41,6 +52,13 @@ class Bernoulli(Arm):
     def whole_valued(self) -> bool:
         return True
 
+    @property
+    def tail(self) -> Tail:
+        return BernoulliFamily(self.p)
+
+    def higher_norm(self, order: float) -> float:
+        return _norm([self.p, 1 - self.p], [1 - self.p, self.p], order)
+
 
 @attrs.frozen
 class Poisson(Arm):
@@ -66,6 +84,20 @@ class Poisson(Arm):
     @property
     def tail_index(self) -> float:
         return math.inf
+
+    @property
+    def tail(self) -> Tail:
+        return PoissonFamily(self.mean)
+
+    def higher_norm(self, order: float) -> float:
+        from scipy.special import gammaln
+
+        sd = math.sqrt(self.mean)
+        reach = (10 + math.sqrt(order)) * sd + 2 * order + 30
+        # A wide distribution is so smooth that a hundred counts per sd give the same sum.
+        counts = np.arange(max(int(self.mean - reach), 0), self.mean + reach, max(sd // 100, 1))
+        logs = counts * math.log(self.mean) - gammaln(counts + 1)
+        return _norm(counts - self.mean, np.exp(logs - logs.max()), order)
 
 
 @attrs.frozen
@@ -115,3 +147,6 @@ class Finite(Arm):
     @property
     def whole_valued(self) -> bool:
         return bool(np.all(self._values % 1 == 0))
+
+    def higher_norm(self, order: float) -> float:
+        return _norm(self._values - self.mean, self.probabilities, order)

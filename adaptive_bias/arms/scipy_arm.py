@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive_bias.arms import tails
 from adaptive_bias.arms.base import Arm
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_list
@@ -122,6 +123,33 @@ class ScipyArm(Arm):
         if known == 2 and math.isfinite(self._statistic("k")):
             return min(4.0, self._tail_power)
         return float(known)
+
+    @property
+    def tail(self) -> tails.Tail | None:
+        from scipy import stats
+
+        family, sd, low = type(self.distribution.dist), math.sqrt(self.variance), self.support[0]
+        if family is type(stats.norm):
+            return tails.GaussianFamily(sd)
+        if family is type(stats.bernoulli) and low == 0:
+            return tails.BernoulliFamily(self.mean)
+        if family is type(stats.poisson) and low == 0 and self.mean > 0:
+            return tails.PoissonFamily(self.mean)
+        if family in map(type, (stats.expon, stats.gamma, stats.erlang, stats.chi2)):
+            shape = ((self.mean - low) / sd) ** 2
+            # With a smaller shape a reward can round to 0, where the KL divergence is infinite.
+            if low == 0 and shape >= 0.1:
+                return tails.GammaFamily(self.mean, shape)
+            return tails.SubGamma(sd, sd / math.sqrt(shape))
+        return Arm.tail.fget(self)  # type: ignore[attr-defined,no-any-return]
+
+    def central_norm(self, order: float) -> float:
+        # Quadrature can miss a far tail without a warning, so trust only scipy's kurtosis.
+        if order == 4 and self._tail_power > 4 and self.tail_index >= 4:
+            kurtosis = self._statistic("k") + 3
+            if kurtosis >= 1:
+                return float(math.sqrt(self.variance) * kurtosis**0.25)
+        return Arm.central_norm(self, order)
 
 
 def as_arms(arms: Iterable[Any]) -> tuple[Arm, ...]:
