@@ -8,11 +8,13 @@ from .arms import Pareto as Pareto
 from .arms import Poisson as Poisson
 from .arms import StudentT as StudentT
 from .arms import Uniform as Uniform
+from .arms import tails as tails
 from .errors import AdaptiveBiasError as AdaptiveBiasError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import RuleError as RuleError
 from .experiment import Experiment as Experiment
+from .experiment import Risk as Risk
 from .experiment import Run as Run
 from .experiment import Simulation as Simulation
 from .experiment_files import ExperimentFile as ExperimentFile

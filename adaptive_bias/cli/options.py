@@ -1,10 +1,11 @@
 """The arguments and options that several commands share."""
 
 import contextlib
+from collections.abc import Iterator
 
 import click
 
-from adaptive_bias.errors import InputError
+from adaptive_bias.errors import InputError, LimitError
 
 
 class WholeNumber(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -43,3 +44,26 @@ plot_path = click.option(
 workers = click.option(
     "--workers", type=WholeNumber(1), help="Threads to use. By default, one for each core."
 )
+runs = click.option(
+    "--runs", type=WholeNumber(1), help="Runs. By default the file's, or else 10,000."
+)
+seed = click.option(
+    "--seed", type=WholeNumber(0), help="By default the file's, or else a fresh one."
+)
+max_pulls = click.option(
+    "--max-pulls", type=WholeNumber(1), help="Fail if a run is still going after this many pulls."
+)
+
+
+@contextlib.contextmanager
+def limits_explained() -> Iterator[None]:
+    """Put the advice about a run that does not end in the terms of files and options."""
+    try:
+        yield
+    except LimitError as error:
+        if "max_pulls" not in str(error):
+            raise
+        raise LimitError(
+            f'{error} In a file, a horizon is a [[stopping]] table with name = "FixedHorizon", '
+            "and max_pulls is the option --max-pulls."
+        ) from error

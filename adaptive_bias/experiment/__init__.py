@@ -2,6 +2,7 @@
 
 from adaptive_bias.engine.replay import Run
 from adaptive_bias.experiment.experiment import Experiment
+from adaptive_bias.experiment.risk import Risk
 from adaptive_bias.experiment.simulation import Simulation
 
-__all__ = ["Experiment", "Run", "Simulation"]
+__all__ = ["Experiment", "Risk", "Run", "Simulation"]

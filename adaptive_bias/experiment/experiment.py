@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from adaptive_bias import registry
 from adaptive_bias.arms import Arm, as_arms
 from adaptive_bias.arms.scipy_arm import MAX_ARMS
+from adaptive_bias.arms.tails import Tail
 from adaptive_bias.engine.replay import Run, checked_table, replay_table
 from adaptive_bias.engine.seeds import Seedlike, seed_from
+from adaptive_bias.experiment.risk import Risk, measure_risk
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.simulation import Simulation, simulate
 from adaptive_bias.parameters import check_whole
@@ -113,6 +115,43 @@ class Experiment(Design):
         settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
         prediction = signs.predict(self, known, registry.strategies())
         return simulate(self, known, settings, prediction, keep_runs)
+
+    def risk(
+        self,
+        arms: Iterable[Any],
+        runs: int = 10_000,
+        *,
+        rng: Seedlike = None,
+        workers: int | None = None,
+        r: float = 0.5,
+        tails: Iterable[Tail | None] | None = None,
+        max_pulls: int | None = None,
+        compiled: bool = True,
+        progress: bool | None = None,
+    ) -> Risk:
+        """Measure how far off each sample mean is, beside every bound that applies.
+
+        The parameters not listed are those of `simulate`, and a seed gives the same runs.
+
+        Parameters
+        ----------
+        r
+            The power, between 0 and 1, in the risks ``(E loss ** r) ** (1 / r)``.
+        tails
+            A tail class for each arm, on your word. None keeps an arm's own.
+
+        Examples
+        --------
+        >>> import adaptive_bias as ab
+        >>> experiment = ab.Experiment(ab.RoundRobin(), ab.FixedHorizon(20))
+        >>> risk = experiment.risk([ab.Gaussian(0, sd=3)], rng=0)
+        >>> risk.arms[0].bound("Proposition 4.1", "normalised_l2").value
+        9.0
+        """
+        known = self._checked(arms)
+        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
+        prediction = signs.predict(self, known, registry.strategies())
+        return measure_risk(self, known, settings, prediction, r, tails)
 
     def replay(self, table: ArrayLike, *, rng: Seedlike = None, compiled: bool = True) -> Run:
         """Run once on given rewards, and show the path.

@@ -25,7 +25,9 @@ from adaptive_bias.theory.bounds.sub_psi import (
     deviation_bound,
     exponential_tail_bound,
     nonadaptive_bregman_risk,
+    stopped_bias,
     stopped_risk,
+    sub_gaussian_bias,
 )
 
 __all__ = [
@@ -47,6 +49,8 @@ __all__ = [
     "power_risk",
     "sharper_risk",
     "sharper_tail_bound",
+    "stopped_bias",
     "stopped_risk",
+    "sub_gaussian_bias",
     "undiscounted_risk_floor",
 ]

@@ -39,7 +39,7 @@ class Choice:
     @functools.cached_property
     def weights(self) -> Floats:
         """The chances, as an array."""
-        return np.array(self.chances) / math.fsum(self.chances)
+        return np.array(self.chances, dtype=np.float64) / math.fsum(self.chances)
 
     @functools.cached_property
     def _possible(self) -> Floats:
@@ -80,15 +80,15 @@ class Choice:
     def by_arm(self, name: str, values: Any) -> Floats:
         """One finite moment for each arm, from one for all or one for each."""
         try:
-            moments = np.asarray(values, dtype=float) + np.zeros(len(self.chances))
+            moments: Floats = np.asarray(values, dtype=float) + np.zeros(len(self.chances))
         except (TypeError, ValueError):
             moments = np.empty(0)
-        if moments.shape != self.weights.shape or (moments < 0).any():
+        if moments.shape != self.weights.shape or moments.min() < 0:
             raise InputError(
                 f"{name} is {reprlib.repr(values)}. Give a number from 0 up, or one for each of "
                 f"the {len(self.chances)} chances of the choice."
             )
-        if not np.isfinite(moments).all():
+        if not moments.max() < math.inf:
             raise InputError(
                 f"{name} is {reprlib.repr(values)}: too few moments are finite. Use a lower "
                 "moment, or arms with lighter tails."

@@ -1,5 +1,6 @@
 """Conditions that several bounds share."""
 
+from adaptive_bias.arms.tails import Tail
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_whole
 
@@ -35,3 +36,13 @@ def check_nonadaptive(adaptive: bool) -> None:
             "The number of pulls may depend on the rewards, but this result needs it not to. "
             "Use a bound for a stopping time or for any time."
         )
+
+
+def check_sub_psi(tail: object) -> Tail:
+    """Refuse a tail class that has no Bregman loss."""
+    if not isinstance(tail, Tail) or not tail.is_sub_psi:
+        raise InputError(
+            f"The tail class is {'unknown' if tail is None else tail}, which is not sub-ψ. If the "
+            "rewards have light tails, give their class; otherwise use a finite-moment bound."
+        )
+    return tail

@@ -65,7 +65,7 @@ def sharper_risk(b: int, information: float = 0.0) -> float:
     --------
     >>> import math
     >>> round(sharper_risk(10, math.log(3)), 1)
-    7.5
+    7.4
     """
     rates, cumulants = _cumulants(check_discounted_pulls(b))
     return float(((check_real("information", information, least=0) + cumulants) / rates).min())

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from adaptive_bias.arms.tails import Tail
 from adaptive_bias.engine.moments import Floats
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_probabilities, check_real, check_reals, check_whole
@@ -13,7 +14,9 @@ from adaptive_bias.theory.bounds.conditions import (
     check_discounted_pulls,
     check_nonadaptive,
     check_stopping_time,
+    check_sub_psi,
 )
+from adaptive_bias.theory.bounds.finite_moments import power_risk
 from adaptive_bias.theory.bounds.numerics import minimise
 
 
@@ -93,6 +96,31 @@ def stopped_risk(
         raise InputError(f"n_eff_r is {reprlib.repr(n_eff_r)}. Give a mapping from r to its size.")
     by_power = (c_r(r) / _check_size(f"n_eff_r[{r}]", n, b) for r, n in (n_eff_r or {}).items())
     return min([2 * math.e * (1 + math.log(n_eff / b)) / n_eff, *by_power])
+
+
+def stopped_bias(
+    tail: Tail,
+    b: int,
+    n_eff: float,
+    n_eff_r: Mapping[float, float] | None = None,
+    *,
+    rewound: bool = False,
+) -> tuple[float, float]:
+    """The least and the greatest bias of a fixed arm at a stopping time, from ``ψ*(bias) <= U``."""
+    return check_sub_psi(tail).inverse(stopped_risk(b, n_eff, n_eff_r, rewound=rewound))
+
+
+def sub_gaussian_bias(tail: Tail, risk: float, discounted_size: float) -> float:
+    """A bound on the absolute bias at any time, where ``D >= (m - μ)² / (2σ²)``.
+
+    ``risk`` bounds ``E[(N / log log N) D]``, and ``discounted_size`` is ``1 / E[log log N / N]``.
+    """
+    if (sd := check_sub_psi(tail).sub_gaussian_sd) == math.inf:
+        raise InputError(
+            f"{tail} is not sub-Gaussian, so its Bregman loss does not limit the squared error. "
+            "Use Corollary 4.5."
+        )
+    return sd * math.sqrt(2 * power_risk(risk, discounted_size))
 
 
 def exponential_tail_bound(d: float, b: int) -> float:
