@@ -95,6 +95,9 @@ ARMS = [
     ScipyArm(stats.logistic(0.5, 0.5)),
 ]
 
+# No sign follows for these, and they have no one law.
+DRIFTING = [ab.DriftingGaussian(0, 1, 20), ab.DriftingBernoulli(0.2, 0.6, 20)]
+
 
 def of_kind(kind):
     return [rule for rule in RULES if isinstance(rule, kind)]

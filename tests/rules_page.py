@@ -48,7 +48,10 @@ def declaration(examples, n_arms):
 def table(name):
     if name == "Arm":
         head = ["Arm", "Rewards"]
-        rows = [[signature(cls), description(cls)] for cls in catalogue.by_class(catalogue.ARMS)]
+        rows = [
+            [signature(cls), description(cls)]
+            for cls in catalogue.by_class(catalogue.ARMS + catalogue.DRIFTING)
+        ]
     else:
         head = ["Rule", "What it does", "2 arms", "3 or more arms"]
         rows = [

@@ -18,14 +18,16 @@ def test_every_public_rule_and_arm_has_an_example():
         if not inspect.isabstract(cls)
     }
     assert ab.Greedy in concrete
-    missing = concrete - set(catalogue.by_class(catalogue.RULES + catalogue.ARMS))
+    missing = concrete - set(
+        catalogue.by_class(catalogue.RULES + catalogue.ARMS + catalogue.DRIFTING)
+    )
     assert not missing, "Add an example of each to tests/catalogue.py."
 
 
 def test_the_page_is_current():
     text = rules_page.PAGE.read_text(encoding="utf-8")
     assert text == rules_page.updated(text), "Run: python tests/rules_page.py"
-    for cls in catalogue.by_class(catalogue.RULES + catalogue.ARMS):
+    for cls in catalogue.by_class(catalogue.RULES + catalogue.ARMS + catalogue.DRIFTING):
         assert f"| `{cls.__name__}(" in text
 
 

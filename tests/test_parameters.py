@@ -14,7 +14,7 @@ import adaptive_bias as ab
 HORIZON, TURNS = ab.FixedHorizon(10), ab.RoundRobin()
 FIELDS = {
     f"{type(example).__name__}.{field.name}": (example, field)
-    for example in catalogue.RULES + catalogue.ARMS
+    for example in catalogue.RULES + catalogue.ARMS + catalogue.DRIFTING
     for field in attrs.fields(type(example))
     if field.init and field.name != "distribution"
 }

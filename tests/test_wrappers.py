@@ -202,6 +202,8 @@ def test_drifting_arms():
     # Each arm's rounds average t = 25, a quarter of the way.
     assert np.all(np.abs(result.bias.value - [-0.25, 0.15]) < 4 * result.bias.se)
     assert {sign.sign for sign in result.prediction.arms} == {ab.Sign.UNDETERMINED}
+    with pytest.raises(ab.InputError, match="drifts"):
+        result.design.risk(arms)
 
 
 class Remembers(ab.Sampler):

@@ -187,6 +187,12 @@ def measure_risk(
     given_tails: Iterable[Tail | None] | None,
 ) -> Risk:
     """Play the runs, and set each bound that applies beside its measured risk."""
+    for number, arm in enumerate(arms):
+        if arm.drifts:
+            raise InputError(
+                f"Arm {number}, {arm}, drifts, and the risk bounds need rewards from one "
+                "distribution. Use simulate, which measures its bias and MSE."
+            )
     r, tails = check_real("r", r, above=0, below=1), _tails(arms, given_tails)
     fixed = adaptivity.of_fixed_arms(design, len(arms))
     chosen = adaptivity.of_chosen_arm(design, fixed)
