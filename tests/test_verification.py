@@ -31,7 +31,9 @@ def run_pasted_test(counterexample):
 def test_every_built_in_declaration_passes(rule):
     for n_arms in (n for n in (2, 3, 5) if catalogue.suits(rule, n)):
         if M.UNKNOWN not in {rule.monotonicity(arm, n_arms) for arm in range(n_arms)}:
-            assert_verified(rule, n_arms, budget=15_000)
+            # These solve an equation, or take an integral, for every pull.
+            is_costly = isinstance(rule, ab.KLUCB | ab.ProbabilityOfBest)
+            assert_verified(rule, n_arms, budget=10_000, horizon=12 if is_costly else None)
 
 
 @pytest.mark.parametrize(

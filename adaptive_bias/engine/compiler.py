@@ -46,7 +46,6 @@ def _explain(error: Exception) -> str:
     for pattern, reason in (
         (r"Untyped global name '(\w+)'", "it uses {!r}, which numba cannot compile"),
         (r"Cannot determine Numba type of <class '[\w.]*Uncompilable", "it uses a Python object"),
-        (r"Unknown attribute 'memories'", "it uses history.memory, which holds Python objects"),
         (r"Unknown attribute '(\w+)'", "it uses .{}, which numba cannot compile"),
         (r"Cannot resolve setattr: .*\)\.(\w+) =", "it assigns to .{}"),
         (r"Use of unsupported NumPy function '([\w.]+)'", "numba does not support {}"),

@@ -47,7 +47,10 @@ def _stage(
         return Stage(kernel, method, parts, records)
     result = compiled(kernel, records[0].layout)
     words = pack([value for record in records for value in record.values])
-    return Stage(kernel, method, parts, records, words, result.address, result.failure)
+    failure = result.failure
+    if failure and "memory" in records[0].names:
+        failure = "it uses history.memory, which holds Python objects"
+    return Stage(kernel, method, parts, records, words, result.address, failure)
 
 
 @functools.cache

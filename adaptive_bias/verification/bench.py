@@ -1,5 +1,7 @@
 """A subject set up on the engine, so that many single-entry changes can be played at once."""
 
+import functools
+import timeit
 from collections.abc import Sequence
 
 import attrs
@@ -12,12 +14,14 @@ from adaptive_bias.engine.play import play_up_to
 from adaptive_bias.engine.program import Program
 from adaptive_bias.rules import Design
 from adaptive_bias.verification.properties import Property, Seen
-from adaptive_bias.verification.tables import Floats, domain_of, landmarks_of, narrowest
+from adaptive_bias.verification.tables import Floats, Scenario, domain_of, landmarks_of, narrowest
 
 Wholes = NDArray[np.int64]
 
 _USUAL_HORIZON = 40
 _LONGEST_HORIZON = 2_000
+_BUDGETS = (1_000_000, 100_000, 15_000)
+_SECONDS_ALLOWED = 100
 
 
 @attrs.frozen(eq=False)
@@ -86,6 +90,19 @@ class Bench:
     def runs_python(self) -> bool:
         """Whether a rule could not be compiled, so that runs are slow."""
         return self.programs[0].runs_python
+
+    @functools.cached_property
+    def usual_budget(self) -> int:
+        """A million perturbations, or fewer where that would take minutes."""
+        if self.runs_python:
+            return _BUDGETS[-1]
+        tables = Scenario(self.horizon).tables(self.domain, (), 32, self.horizon, self.n_arms)
+        whole = whole_tables(tables, np.arange(len(tables)))
+        seconds = min(
+            timeit.repeat(lambda: self.play(0, self.horizon, whole, whole.values), number=1)
+        )
+        affordable = _SECONDS_ALLOWED / seconds * len(tables)
+        return next((budget for budget in _BUDGETS if budget <= affordable), _BUDGETS[-1])
 
     def play(self, harness: int, limit: int, entries: Entries, values: Floats) -> Outcomes:
         """One run for each entry, with that entry set to a value."""

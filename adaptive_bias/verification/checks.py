@@ -19,9 +19,6 @@ from adaptive_bias.verification.search import PATHWISE, Search
 from adaptive_bias.verification.simplify import simplify
 from adaptive_bias.verification.tables import SHAPES, Floats, Scenario
 
-COMPILED_BUDGET = 1_000_000
-PYTHON_BUDGET = 15_000
-
 
 @attrs.frozen
 class Case:
@@ -41,7 +38,7 @@ class Case:
     @property
     def budget(self) -> int:
         """The perturbations that one check may spend."""
-        return self.given_budget or (PYTHON_BUDGET if self.bench.runs_python else COMPILED_BUDGET)
+        return self.given_budget or self.bench.usual_budget
 
     def arms_where(self, wanted: Callable[[Monotonicity], bool]) -> list[int]:
         """The arms whose claim is of some sort."""

@@ -26,7 +26,7 @@ def _number(value: float) -> str:
 def _source(value: Any) -> str:
     """Python that makes a rule again."""
     if len(getattr(value, "parts", ())) > 1:
-        return " | ".join(map(_source, value.parts))
+        return " | ".join(map(_source, value.written))
     if not isinstance(value, Rule):
         return repr(value.tolist() if isinstance(value, np.ndarray) else value)
     given = ", ".join(f"{name}={_source(item)}" for name, item in value._given().items())

@@ -103,7 +103,8 @@ class Search:
         bench, rng = self._bench, scenario.generator(1)
         limit = bench.judge.limit(scenario.horizon)
         # However small the budget, it is spread over many kinds of table.
-        affordable = self._budget // (_LEAST_SCENARIOS * _ENTRIES_PER_TABLE * 2 * _RUNGS)
+        per_entry = 1 if bench.domain is Domain.BINARY else 2 * _RUNGS
+        affordable = self._budget // (_LEAST_SCENARIOS * _ENTRIES_PER_TABLE * per_entry)
         count = max(1, min(affordable, _CELLS_PER_SCENARIO // (limit * bench.n_arms), 200))
         tables = scenario.tables(bench.domain, bench.landmarks, count, limit, bench.n_arms)
         seeds = rng.integers(1000, size=count)

@@ -53,7 +53,7 @@ def verify(
     rng
         The seed of the search.
     budget
-        The perturbations for each check: by default a million, or 15,000 for a rule in Python.
+        The perturbations for each check: by default a million, or fewer for a slow rule.
     horizon
         The longest run to search. By default 40, or more for a rule that starts late.
 
