@@ -33,16 +33,20 @@ from adaptive_bias.rules.samplers.trials import (
 )
 from adaptive_bias.rules.samplers.ucb import MOSS, UCB, UCB1, LilUCB
 from adaptive_bias.rules.shortcuts import IndexSampler, ScoreRewinder, WeightedSampler
+from adaptive_bias.rules.stopping.bayesian import PosteriorThreshold
 from adaptive_bias.rules.stopping.boundaries import MeanBoundary, SumBoundary
 from adaptive_bias.rules.stopping.counts import LilUCBStop, PullCount
+from adaptive_bias.rules.stopping.dropping import DropByPosterior, DropByZ, KeepBest
 from adaptive_bias.rules.stopping.horizons import FixedHorizon, GeometricHorizon, RandomHorizon
-from adaptive_bias.rules.stopping.sequential_tests import SLRT
+from adaptive_bias.rules.stopping.sequential_tests import SLRT, SPRT
+from adaptive_bias.rules.stopping.z_tests import GroupSequential, RepeatedZTest
 
 __all__ = [
     "EXP3",
     "KLUCB",
     "MOSS",
     "SLRT",
+    "SPRT",
     "UCB",
     "UCB1",
     "AdditiveFloor",
@@ -57,6 +61,8 @@ __all__ = [
     "ControlShare",
     "Delayed",
     "Design",
+    "DropByPosterior",
+    "DropByZ",
     "EpsilonGreedy",
     "ExplorationSampling",
     "ExploreThenCommit",
@@ -68,8 +74,10 @@ __all__ = [
     "GaussianThompson",
     "GeometricHorizon",
     "Greedy",
+    "GroupSequential",
     "History",
     "IndexSampler",
+    "KeepBest",
     "LargestDeviation",
     "LastCrossing",
     "LilUCB",
@@ -81,11 +89,13 @@ __all__ = [
     "PermutedBlocks",
     "PlayTheWinner",
     "PoissonThompson",
+    "PosteriorThreshold",
     "ProbabilityOfBest",
     "PullCount",
     "RandomArm",
     "RandomHorizon",
     "RankWeighted",
+    "RepeatedZTest",
     "Rewinder",
     "RoundRobin",
     "Rule",

@@ -72,7 +72,8 @@ class Rule(Parameterised, abc.ABC):
 def _changes_behaviour(cls: type[Rule], owner: type) -> bool:
     """Whether ``cls`` replaces any code or setting that ``owner``'s decisions may use."""
     harmless = {*cls._declarations, "check", "check_sampler", "scratch_size", "domain"}
-    harmless |= {"check_wrapped", "probabilities", "has_probabilities", "reflected"}
+    harmless |= {"check_wrapped", "probabilities", "has_probabilities", "reflected", "rejects"}
+    harmless |= {"chances", "has_chances"}
     for name in dir(owner):
         if name in harmless or name.startswith(("__", "_abc_")):
             continue
@@ -245,6 +246,8 @@ class StoppingRule(Rule):
 
     drops_arms: ClassVar[bool] = False
     """Whether the rule calls ``history.drop``. That changes the sampling, so no sign follows."""
+    rejects: ClassVar[bool] = False
+    """Whether a stop by this rule rejects a null hypothesis. Ask each of `parts`."""
 
     @abc.abstractmethod
     def should_stop(self, history: History, random: Random) -> bool:
@@ -279,6 +282,11 @@ class StoppingRule(Rule):
         """The single rules that this one is made of."""
         return (self,)
 
+    @property
+    def written(self) -> tuple["StoppingRule", ...]:
+        """The rules as the user joined them, where a test of several parts is one."""
+        return (self,)
+
     def __or__(self, other: "StoppingRule") -> "FirstOf":
         return FirstOf((self, other))
 
@@ -300,14 +308,18 @@ class FirstOf(StoppingRule):
     rules: tuple[StoppingRule, ...] = attrs.field(converter=_flatten)
 
     def __repr__(self) -> str:
-        return " | ".join(map(repr, self.rules))
+        return " | ".join(map(repr, self.written))
 
     def __str__(self) -> str:
-        return " | ".join(map(str, self.rules))
+        return " | ".join(map(str, self.written))
 
     @property
     def parts(self) -> tuple[StoppingRule, ...]:
         return self.rules
+
+    @property
+    def written(self) -> tuple[StoppingRule, ...]:
+        return tuple(rule for part in self.rules for rule in part.written)
 
     @property
     def drops_arms(self) -> bool:  # type: ignore[override]
@@ -346,6 +358,10 @@ class AfterPulls(StoppingRule):
     @property
     def drops_arms(self) -> bool:  # type: ignore[override]
         return self.rule.drops_arms
+
+    @property
+    def rejects(self) -> bool:  # type: ignore[override]
+        return self.rule.rejects
 
     @property
     def seeks_high_rewards(self) -> bool:  # type: ignore[override]
@@ -400,6 +416,18 @@ class Chooser(Rule):
     @abc.abstractmethod
     def choose(self, history: History, random: Random) -> int:
         """The arm to report."""
+
+    def chances(self, history: History, out: NDArray[np.float64]) -> None:
+        """Optional: fill ``out`` with each arm's chance of being reported.
+
+        Exact results need it only from a chooser that uses ``random``.
+        """
+        raise NotImplementedError
+
+    def has_chances(self) -> bool:
+        """Whether `chances` describes this chooser."""
+        is_given = type(self).chances is not Chooser.chances and callable(self.chances)
+        return is_given and self._is_as_recent("chances", "choose")
 
     def can_choose(self, arm: int, n_arms: int) -> bool:
         """Declare False for an arm that is never chosen."""

@@ -63,7 +63,7 @@ class Design:
 
     def _described(self) -> dict[str, Any]:
         """As in an experiment file."""
-        return {**attrs.asdict(self, recurse=False), "stopping": self.stopping.parts}
+        return {**attrs.asdict(self, recurse=False), "stopping": self.stopping.written}
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -13,6 +13,7 @@ from adaptive_bias.rules.base import Chooser, FirstOf, Rule, Sampler, StoppingRu
 from adaptive_bias.rules.history import ArmStats, History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.shortcuts import IndexSampler, WeightedSampler
+from adaptive_bias.rules.stopping.looks import Ending
 from adaptive_bias.rules.views import MirrorView, mirrored_stats
 
 
@@ -118,6 +119,10 @@ class MirroredStop(Mirror, StoppingRule):  # type: ignore[override]
     def drops_arms(self) -> bool:  # type: ignore[override]
         return self.rule.drops_arms
 
+    @property
+    def rejects(self) -> bool:  # type: ignore[override]
+        return self.rule.rejects
+
     def should_stop(self, history: History, random: Random) -> bool:
         return self.rule.should_stop(MirrorView(history, self._ceiling), random)
 
@@ -145,6 +150,12 @@ class MirroredChooser(Mirror, Chooser):  # type: ignore[override]
     def choose(self, history: History, random: Random) -> int:
         return self.rule.choose(MirrorView(history, self._ceiling), random)
 
+    def chances(self, history: History, out: NDArray[np.float64]) -> None:
+        self.rule.chances(MirrorView(history, self._ceiling), out)
+
+    def has_chances(self) -> bool:
+        return self.rule.has_chances()
+
     def can_choose(self, arm: int, n_arms: int) -> bool:
         return self.rule.can_choose(arm, n_arms)
 
@@ -153,7 +164,7 @@ class MirroredChooser(Mirror, Chooser):  # type: ignore[override]
 
 def mirrored(rule: Any) -> Any:
     """The rule for an experiment in which lower rewards are better."""
-    if isinstance(rule, FirstOf):
+    if isinstance(rule, FirstOf) or (isinstance(rule, StoppingRule) and len(rule.parts) > 1):
         return FirstOf(tuple(map(mirrored, rule.parts)))
     if not isinstance(rule, Rule) or not rule.seeks_high_rewards:
         return rule
@@ -173,5 +184,6 @@ def mirrored(rule: Any) -> Any:
 
 
 def name_of(part: object) -> str:
-    """The name of a rule's class, or of the rule that it mirrors."""
-    return type(part.rule if isinstance(part, Mirror) else part).__name__
+    """The name of a rule's class, or of the rule that it mirrors or is a part of."""
+    part = part.rule if isinstance(part, Mirror) else part
+    return type(part.test if isinstance(part, Ending) else part).__name__

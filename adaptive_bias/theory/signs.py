@@ -223,7 +223,7 @@ def _third_parties(parts: Iterable[object]) -> frozenset[str]:
 
 def _claims(rule: Rule, n_arms: int, *, nonadaptive: bool = False) -> list[_Claim]:
     parts = rule.parts if isinstance(rule, StoppingRule) else (rule,)
-    name = " | ".join(name_of(part) for part in parts)
+    name = " | ".join(dict.fromkeys(map(name_of, parts)))
     authors = _third_parties([rule, *parts])
     if nonadaptive:
         return [_Claim(rule.kind, name, _NONADAPTIVE, authors)] * n_arms

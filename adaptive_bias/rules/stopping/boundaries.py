@@ -27,7 +27,8 @@ from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 
 
-def _check_threshold(name: str, value: object) -> float | tuple[float, ...]:
+def check_threshold(name: str, value: object) -> float | tuple[float, ...]:
+    """A finite number, or a list of numbers that may be infinite."""
     if isinstance(value, numbers.Real | str):
         return check_real(name, value)
     return tuple(
@@ -57,7 +58,7 @@ class Boundary(StoppingRule):
 
     arm: int | None = attrs.field(validator=whole(optional=True))
     threshold: float | Sequence[float] = attrs.field(
-        validator=checked(_check_threshold), repr=reprlib.repr
+        validator=checked(check_threshold), repr=reprlib.repr
     )
     slope: float = attrs.field(default=0.0, kw_only=True, validator=real())
     side: str = attrs.field(default="upper", kw_only=True, validator=one_of("upper", "lower"))

@@ -1,15 +1,20 @@
 """Stopping when a sequential test rejects."""
 
+import functools
 import math
+from collections.abc import Sequence
 
 import attrs
 
+from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
-from adaptive_bias.parameters import real
+from adaptive_bias.parameters import check_arm, checked, real, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules.base import Sampler, StoppingRule
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
+from adaptive_bias.rules.stopping.evidence import check_sd, domain_of
+from adaptive_bias.rules.stopping.looks import GIVE_UP, GO_ON, REJECT, SequentialTest, check_looks
 
 
 @attrs.frozen
@@ -25,6 +30,7 @@ class SLRT(StoppingRule):
     sd: float = attrs.field(default=1.0, validator=real(above=0))
 
     seeks_high_rewards = True
+    rejects = True
 
     def should_stop(self, history: History, random: Random) -> bool:
         t = history.t
@@ -40,6 +46,9 @@ class SLRT(StoppingRule):
     def earliest(self, n_arms: int) -> int:
         return 2
 
+    def next_look(self, t: int) -> int:
+        return t + 2 - t % 2
+
     def check(self, n_arms: int) -> None:
         if n_arms != 2:
             raise InputError(f"SLRT compares two arms, but there are {n_arms}. Use two arms.")
@@ -50,3 +59,79 @@ class SLRT(StoppingRule):
                 f"SLRT is a valid test only with equal counts at each look, which {sampler!r} "
                 "does not give. Use RoundRobin()."
             )
+
+
+@attrs.frozen
+class SPRT(SequentialTest):
+    """Wald's test of one ``arm``'s mean, ``null`` against ``alternative``.
+
+    ``alpha`` and ``beta`` are the nominal chances of rejecting and of accepting the null wrongly.
+    ``sd`` is the known standard deviation of Gaussian rewards, or ``"binary"`` for Bernoulli ones.
+    """
+
+    null: float = attrs.field(validator=real())
+    alternative: float = attrs.field(validator=real())
+    alpha: float = attrs.field(default=0.05, validator=real(above=0, below=0.5))
+    beta: float = attrs.field(default=0.2, validator=real(above=0, below=0.5))
+    sd: float | str = attrs.field(
+        default=1.0, kw_only=True, validator=checked(functools.partial(check_sd, words=["binary"]))
+    )
+    arm: int = attrs.field(default=0, kw_only=True, validator=whole())
+    looks: int | Sequence[int] = attrs.field(
+        default=1, kw_only=True, validator=checked(check_looks)
+    )
+
+    # The two hypotheses give the direction, so their mirror image is the same test.
+    seeks_high_rewards = False
+
+    def __attrs_post_init__(self) -> None:
+        means = f"SPRT's null is {self.null} and its alternative {self.alternative}"
+        if self.null == self.alternative:
+            raise InputError(f"{means}, which no data can tell apart. Give two different means.")
+        if self.sd == "binary" and not (0 < self.null < 1 and 0 < self.alternative < 1):
+            raise InputError(f"{means}, for rewards of 0 and 1. Give rates above 0 and below 1.")
+
+    @property
+    def domain(self) -> Domain:  # type: ignore[override]
+        return domain_of(self.sd)
+
+    @functools.cached_property
+    def _line(self) -> tuple[float, float]:
+        """What a unit of reward, and a pull, add to the log likelihood ratio."""
+        if isinstance(self.sd, str):
+            failure = math.log1p(-self.alternative) - math.log1p(-self.null)
+            return math.log(self.alternative / self.null) - failure, failure
+        slope = (self.alternative - self.null) / self.sd**2
+        return slope, -slope * (self.null + self.alternative) / 2
+
+    @functools.cached_property
+    def limits(self) -> tuple[float, float]:
+        """The log likelihood ratios that accept and that reject the null."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    def _verdict(self, history: History, look: int) -> int:
+        if not history.is_active(self.arm):
+            return GO_ON
+        ratio = self._line[0] * history.total(self.arm) + self._line[1] * history.pulls(self.arm)
+        # With rewards of 0 and 1 the ratio can land on a limit, which rounding must not undo.
+        if ratio >= self.limits[1] - 1e-9:
+            return REJECT
+        return GIVE_UP if ratio <= self.limits[0] + 1e-9 else GO_ON
+
+    def _rejecting(self, arm: int) -> Monotonicity:
+        if arm != self.arm:
+            return Monotonicity.COUNTS_ONLY
+        return Monotonicity.towards(1 if self.alternative > self.null else -1)
+
+    def _can_give_up(self) -> bool:
+        return True
+
+    def _word(self, ending: int) -> str:
+        words = {REJECT: "rejects the null", GIVE_UP: "accepts the null"}
+        return words.get(ending) or SequentialTest._word(self, ending)
+
+    def check(self, n_arms: int) -> None:
+        check_arm(self, self.arm, n_arms)
+
+    monotonicity, horizon = SequentialTest._declare, SequentialTest._horizon
+    next_look, earliest = SequentialTest._next_look, SequentialTest._first_look
