@@ -119,6 +119,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "override_arm": _given(overrides.arm if overrides else none, np.int64),
         "override_pull": _given(overrides.pull if overrides else none, np.int64),
         "override_value": _given(overrides.value if overrides else none, np.float64),
+        "stop_times": _given(none if batch.stop_times is None else batch.stop_times, np.int64),
         "cancelled": batch.cancelled,
         "last_call": np.full(3, -1, dtype=np.int64),
         "weights": _flat(n_arms, np.float64),
@@ -135,6 +136,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "out_stop_time": _flat(n_runs, np.int64),
         "out_reasons": _flat(n_runs, np.int64),
         "out_chosen": _flat(n_runs, np.int64),
+        "out_early_totals": _flat(program.n_early_totals * n_arms * n_runs, np.float64),
     }
     views: dict[str, Any] = {name: array.data for name, array in buffers.items()}
     return Block(
@@ -162,6 +164,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         keeps_path=keeps_path,
         keeps_pull_times=keeps_pull_times,
         scratch_width=scratch_width,
+        n_early_totals=program.n_early_totals,
         **views,
     )
 
@@ -179,7 +182,8 @@ def outcomes_of(block: Block, program: Program) -> Outcomes:
     def by_round(buffer: memoryview) -> NDArray[Any] | None:
         return np.asarray(buffer).reshape(-1, block.limit) if program.returns_path else None
 
-    rewound = block.rewinds
+    rewound, levels = block.rewinds, block.n_early_totals
+    early = np.asarray(block.out_early_totals)
     pulls, total = by_arm(block.out_pulls), by_arm(block.out_total)
     return Outcomes(
         pulls=pulls,
@@ -192,4 +196,5 @@ def outcomes_of(block: Block, program: Program) -> Outcomes:
         chosen=np.asarray(block.out_chosen) if program.design.chooser else None,
         path_arm=by_round(block.path_arm),
         path_reward=by_round(block.path_reward),
+        early_totals=early.reshape(levels, block.n_arms, block.n_runs) if levels else None,
     )

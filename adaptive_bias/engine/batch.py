@@ -27,6 +27,8 @@ class Batch:
     overrides: Overrides | None = None
     cancelled: NDArray[np.int64] = attrs.Factory(lambda: np.zeros(1, dtype=np.int64))
     """Another thread may set this to stop the work."""
+    stop_times: NDArray[np.int64] | None = None
+    """When each run ends, for a program that stops on cue."""
 
 
 @attrs.frozen(eq=False)
@@ -46,3 +48,5 @@ class Outcomes:
     path_arm: NDArray[np.int32] | None
     """Shape (runs, rounds). Entries from a run's stopping time on mean nothing."""
     path_reward: NDArray[np.float64] | None
+    early_totals: NDArray[np.float64] | None = None
+    """Shape (levels, arms, runs): the total of the first 1, 2, 4, ... pulls, if it had so many."""

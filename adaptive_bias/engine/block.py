@@ -69,6 +69,7 @@ class Block:
     override_arm: Wholes
     override_pull: Wholes
     override_value: Reals
+    stop_times: Wholes
     limit: int
     allows_cuts: bool
     cancelled: Wholes
@@ -131,3 +132,5 @@ class Block:
     out_stop_time: Wholes
     out_reasons: Wholes
     out_chosen: Wholes
+    n_early_totals: int
+    out_early_totals: Reals

@@ -35,6 +35,8 @@ from adaptive_bias.rules.mirrors import MirroredIndex, name_of
 
 MAX_SCRATCH = 10_000_000
 
+_MOST_EARLY_PULLS = 2**15
+
 _READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of", "drop")
 
 
@@ -67,6 +69,10 @@ class Program:
         Whether batches may replace entries of X*, and whether outcomes include the path.
     by_batch
         Whether to play whole batches at once; None does so where that is possible and pays.
+    early_totals
+        Whether outcomes include each arm's total at its pulls 1, 2, 4, ... Not by batch.
+    stops_on_cue
+        Whether runs end at the batch's ``stop_times``, and the stopping rules are never asked.
     """
 
     def __init__(
@@ -78,12 +84,17 @@ class Program:
         overrides: bool = False,
         keeps_path: bool = False,
         by_batch: bool | None = False,
+        early_totals: bool = False,
+        stops_on_cue: bool = False,
     ) -> None:
         self.design, self.acting = design, design.acting
         self.leap_times = [] if by_batch is False else _leaps(self.acting, arms, by_batch)
         self.returns_path = keeps_path = keeps_path and not self.leap_times
         design = self.acting
         self.n_arms = arms if isinstance(arms, int) else len(arms)
+        longest = min(design.stopping.horizon() or MAX_PULLS, _MOST_EARLY_PULLS)
+        keeps_early = early_totals and not self.leap_times
+        self.n_early_totals = (longest - 1).bit_length() + 1 if keeps_early else 0
         self.length_seen = 0
         """The room that runs have turned out to need. Only a hint."""
         sampler, chooser, rewinder = design.sampler, design.chooser, design.rewinder
@@ -133,7 +144,8 @@ class Program:
             ]
         else:
             playing = [*self._picking(), *self._rewarding(overrides), *self._reviewing()]
-        stoppers = enumerate(self._stoppers, FIRST_STOPPER)
+        deciders = [engine_stage(recording.stop_on_cue)] if stops_on_cue else self._stoppers
+        stoppers = enumerate(deciders, FIRST_STOPPER)
         self.round_steps = [*playing, *(Step(s, number, after_pull=True) for number, s in stoppers)]
         finishers = (self._chooser, self._rewinder)
         last_steps = [Step(s) for s in finishers if s and s.kernel is not kernels.score]
@@ -193,6 +205,7 @@ class Program:
             (recording.override_rewards, overrides),
             (recording.record_squares, self.keeps_variance),
             (recording.record_path, self.keeps_path),
+            (recording.record_early_totals, self.n_early_totals > 0),
         ):
             if wanted:
                 yield _own(kernel)

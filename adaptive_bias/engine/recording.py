@@ -69,3 +69,31 @@ def record_totals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     for lane in range(active):
         count_pull(block, lane)
     return 0
+
+
+def record_early_totals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
+    """Keep an arm's total at its pulls 1, 2, 4, ..., ahead of `record_totals`."""
+    block = record(blocks, 0)
+    current = block.n_arms * block.stride
+    for lane in range(active):
+        before = block.pulls[current + lane]
+        if before & (before + 1) == 0:
+            level = 0
+            while before >> level:
+                level += 1
+            if level < block.n_early_totals:
+                row = level * block.n_arms + block.arm[lane]
+                total = block.total[current + lane] + block.reward[lane]
+                block.out_early_totals[row * block.n_runs + block.position[lane]] = total
+    return 0
+
+
+def stop_on_cue(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
+    """Stop each run at the time that its batch gives, in place of the stopping rules."""
+    block = record(blocks, 0)
+    stopped = 0
+    for lane in range(active):
+        if t >= block.stop_times[block.position[lane]]:
+            block.reasons[lane] |= 1
+            stopped += 1
+    return stopped

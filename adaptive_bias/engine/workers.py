@@ -12,8 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from adaptive_bias.engine.batch import Batch, Outcomes
-from adaptive_bias.engine.play import play
+from adaptive_bias.engine.batch import Batch
 from adaptive_bias.engine.program import Program
 from adaptive_bias.rules.base import is_built_in
 
@@ -49,18 +48,17 @@ def summaries(
     program: Program,
     seed: int,
     runs: int,
-    summarise: Callable[[Outcomes], Summary],
+    summarise: Callable[[Batch], Summary],
     *,
     workers: int | None = None,
-    max_pulls: int | None = None,
     progress: bool | None = None,
 ) -> Generator[Summary, None, None]:
-    """Play runs 0 to ``runs - 1`` and yield a summary of each chunk, in order."""
+    """Have ``summarise`` play runs 0 to ``runs - 1``, and yield each chunk's summary in order."""
     size, cancelled = _chunk_size(program), np.zeros(1, dtype=np.int64)
 
     def work(first: int) -> Summary:
         batch = Batch(seed, np.arange(first, min(first + size, runs)), cancelled=cancelled)
-        return summarise(play(program, batch, max_pulls))
+        return summarise(batch)
 
     starts = range(0, runs, size)
     # Python rules hold the GIL, so more threads would only slow them down.

@@ -13,12 +13,17 @@ from adaptive_bias.arms.scipy_arm import MAX_ARMS
 from adaptive_bias.arms.tails import Tail
 from adaptive_bias.engine.replay import Run, checked_table, replay_table
 from adaptive_bias.engine.seeds import Seedlike, seed_from
+from adaptive_bias.experiment.breakdown import Breakdown, breakdown
+from adaptive_bias.experiment.events import Eventlike, event_of
+from adaptive_bias.experiment.exact import Exact, exact
+from adaptive_bias.experiment.precision import DEFAULT_CAP
 from adaptive_bias.experiment.risk import Risk, measure_risk
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.simulation import Simulation, simulate
-from adaptive_bias.parameters import check_whole
+from adaptive_bias.parameters import check_flag, check_real, check_whole
 from adaptive_bias.rules import Design
 from adaptive_bias.theory import signs
+from adaptive_bias.theory.lift import with_lifts
 from adaptive_bias.theory.prediction import Prediction
 from adaptive_bias.verification.contracts import check_first_use
 
@@ -52,7 +57,12 @@ class Experiment(Design):
         return known
 
     def predict(
-        self, arms: int | Iterable[Any], *, verify: bool = False, rng: Seedlike = 0
+        self,
+        arms: int | Iterable[Any],
+        *,
+        control: int | None = None,
+        verify: bool = False,
+        rng: Seedlike = 0,
     ) -> Prediction:
         """The sign of each bias, by theorem and without simulating.
 
@@ -60,6 +70,8 @@ class Experiment(Design):
         ----------
         arms
             The reward distributions, or only how many there are.
+        control
+            An arm to measure lifts from. Their signs are in ``lift`` and ``chosen_lift``.
         verify
             Whether to search first for counterexamples to what third parties declare. If one is
             found, every sign that rested on their word becomes undetermined.
@@ -76,15 +88,19 @@ class Experiment(Design):
         if verify:
             from adaptive_bias.verification.predictions import verified
 
-            return verified(prediction, rng)
-        return prediction
+            prediction = verified(prediction, rng)
+        return with_lifts(prediction, control)
 
     def simulate(
         self,
         arms: Iterable[Any],
-        runs: int = 10_000,
+        runs: int | None = None,
         *,
         rng: Seedlike = None,
+        control: int | None = None,
+        given: Eventlike | None = None,
+        se: float | None = None,
+        reduce_variance: bool = False,
         workers: int | None = None,
         keep_runs: bool = False,
         max_pulls: int | None = None,
@@ -99,9 +115,19 @@ class Experiment(Design):
         arms
             The reward distributions: arms of this library, or frozen scipy.stats distributions.
         runs
-            How many times to run the experiment.
+            How many times to run the experiment: 10,000 by default. With ``se`` it is the cap, by
+            default 10 million.
         rng
             The seed. The same seed gives the same bits, with any number of workers.
+        control
+            An arm to measure lifts from.
+        given
+            An event to condition on as well: "stopped_early", "rejected", either with "not_" in
+            front, or a function from a chunk's `PerRun` to one truth value for each run.
+        se
+            Stop once the biases of the arms, the chosen arm and the lifts have this standard error.
+        reduce_variance
+            Whether to sharpen ``bias`` with control variates from Lemma 6.
         workers
             Threads to use. By default, one for each core.
         keep_runs
@@ -118,9 +144,37 @@ class Experiment(Design):
             does so for long batches of Bernoulli or Gaussian rewards, if rules read only totals.
         """
         known = self._checked(arms)
+        if runs is None:
+            runs = 10_000 if se is None else DEFAULT_CAP
+        return simulate(
+            self,
+            known,
+            Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress, by_batch),
+            with_lifts(signs.predict(self, known, registry.strategies()), control),
+            keep_runs,
+            event=None if given is None else event_of(given, self),
+            se=None if se is None else check_real("se", se, above=0),
+            reduce_variance=check_flag("reduce_variance", reduce_variance),
+        )
+
+    def breakdown(
+        self,
+        arms: Iterable[Any],
+        runs: int = 10_000,
+        *,
+        rng: Seedlike = None,
+        workers: int | None = None,
+        max_pulls: int | None = None,
+        compiled: bool = True,
+        progress: bool | None = None,
+        by_batch: bool | None = None,
+    ) -> Breakdown:
+        """Split each bias into what sampling, stopping, choosing and rewinding add, in that order.
+
+        The parameters are those of `simulate`, and a seed gives the same total.
+        """
         settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress, by_batch)
-        prediction = signs.predict(self, known, registry.strategies())
-        return simulate(self, known, settings, prediction, keep_runs)
+        return breakdown(self, self._checked(arms), settings)
 
     def risk(
         self,
@@ -158,6 +212,34 @@ class Experiment(Design):
         settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
         prediction = signs.predict(self, known, registry.strategies())
         return measure_risk(self, known, settings, prediction, r, tails)
+
+    def exact(
+        self, arms: Iterable[Any], *, workers: int | None = None, compiled: bool = True
+    ) -> Exact:
+        """Compute each bias with no Monte Carlo error, for Bernoulli arms.
+
+        The design needs a horizon, and rules that read only counts of pulls and successes. Any
+        other raises `InputError` at once, and one that is too large raises `LimitError`.
+
+        Parameters
+        ----------
+        arms
+            `Bernoulli` arms.
+        workers
+            Threads to use. By default, one for each core. The results are the same.
+        compiled
+            False runs every rule as Python, for debugging.
+
+        Examples
+        --------
+        >>> import adaptive_bias as ab
+        >>> experiment = ab.Experiment(ab.Greedy(ties="first"), ab.FixedHorizon(3))
+        >>> experiment.exact([ab.Bernoulli(0.5), ab.Bernoulli(0.5)]).bias.value.tolist()
+        [-0.0625, -0.0625]
+        """
+        known = self._checked(arms)
+        prediction = signs.predict(self, known, registry.strategies())
+        return exact(self, known, prediction, workers, compiled)
 
     def replay(self, table: ArrayLike, *, rng: Seedlike = None, compiled: bool = True) -> Run:
         """Run once on given rewards, and show the path.

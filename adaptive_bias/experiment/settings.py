@@ -1,17 +1,19 @@
 """How a simulation is to be run, whatever it measures."""
 
-import functools
-import operator
+import contextlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import attrs
 
 from adaptive_bias.arms import Arm
-from adaptive_bias.engine.batch import Outcomes
+from adaptive_bias.engine.batch import Batch, Outcomes
+from adaptive_bias.engine.play import play
 from adaptive_bias.engine.program import Program
 from adaptive_bias.engine.workers import summaries
 from adaptive_bias.parameters import check_whole
+from adaptive_bias.randomness import keys
 from adaptive_bias.rules import Design
 from adaptive_bias.verification.contracts import check_first_use
 
@@ -45,25 +47,38 @@ class Settings:
     progress: bool | None = None
     by_batch: bool | None = None
 
-    def program(self, design: Design, arms: Sequence[Arm], *, keeps_path: bool = False) -> Program:
+    def other_seed(self, number: int) -> int:
+        """The seed of some runs that are independent of this simulation's."""
+        return keys.run_key(self.seed, -number) >> 1
+
+    def program(self, design: Design, arms: Sequence[Arm], **options: bool) -> Program:
         """The design, ready to run."""
         check_first_use(design, arms)
-        return Program(
-            design, arms, native=self.compiled, keeps_path=keeps_path, by_batch=self.by_batch
+        return Program(design, arms, native=self.compiled, by_batch=self.by_batch, **options)
+
+    def total(
+        self,
+        program: Program,
+        summarise: Callable[[Outcomes], Summary],
+        is_enough: Callable[[Summary], bool] | None = None,
+    ) -> Summary:
+        """Play the runs, and add up the summaries of their chunks in order until that is enough."""
+        return self.total_of_batches(
+            program, lambda batch: summarise(play(program, batch, self.max_pulls)), is_enough
         )
 
-    def total(self, program: Program, summarise: Callable[[Outcomes], Summary]) -> Summary:
-        """Play all the runs, and add up the summaries of their chunks in order."""
+    def total_of_batches(
+        self,
+        program: Program,
+        summarise: Callable[[Batch], Summary],
+        is_enough: Callable[[Summary], bool] | None = None,
+    ) -> Summary:
+        """`total`, where ``summarise`` plays each chunk itself."""
         chunks = summaries(
-            program,
-            self.seed,
-            self.runs,
-            summarise,
-            workers=self.workers,
-            max_pulls=self.max_pulls,
-            progress=self.progress,
+            program, self.seed, self.runs, summarise, workers=self.workers, progress=self.progress
         )
-        try:
-            return functools.reduce(operator.add, chunks)
-        finally:
-            chunks.close()
+        with contextlib.closing(chunks):
+            for total in itertools.accumulate(chunks):
+                if is_enough and is_enough(total):
+                    break
+        return total

@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUARED_ERROR
 from adaptive_bias.engine.moments import Floats, Moments
-from adaptive_bias.engine.replay import Run, means_of, replay_run
+from adaptive_bias.engine.replay import Run, replay_run
 from adaptive_bias.errors import LimitError
+from adaptive_bias.experiment.control_variates import ControlVariates
+from adaptive_bias.experiment.events import Event, rejecting_bits
+from adaptive_bias.experiment.lifts import LiftTally, split
+from adaptive_bias.experiment.per_run import PerRun
+from adaptive_bias.experiment.precision import Target
+from adaptive_bias.experiment.reporting import Given, Lifts
 from adaptive_bias.experiment.settings import Settings
-from adaptive_bias.experiment.tally import Tally
+from adaptive_bias.experiment.tally import Questions, Tally
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.report.document import Bullets, Document, Part, Table
 from adaptive_bias.report.estimate import Estimate, share
@@ -46,39 +51,8 @@ class Identity:
     gap: Estimate
 
 
-@attrs.frozen(eq=False)
-class PerRun:
-    """Each run's outcome. Arrays by arm have the shape (runs, arms); an unpulled mean is NaN."""
-
-    pulls: NDArray[np.int32]
-    means: Floats
-    """At the stopping time, like ``pulls``."""
-    reported_pulls: NDArray[np.int32]
-    reported_means: Floats
-    """After rewinding, if there is any."""
-    stopping_time: NDArray[np.int64]
-    chosen: NDArray[np.int64] | None
-
-    @classmethod
-    def of(cls, chunks: Sequence[Outcomes]) -> "PerRun":
-        """Join the chunks of a simulation."""
-
-        def joined(name: str) -> NDArray[Any]:
-            return np.concatenate([getattr(chunk, name).T for chunk in chunks])
-
-        pulls, kept = joined("pulls"), joined("kept_pulls")
-        return cls(
-            pulls,
-            means_of(joined("total"), pulls),
-            kept,
-            means_of(joined("kept_total"), kept),
-            joined("stop_time"),
-            None if chunks[0].chosen is None else joined("chosen"),
-        )
-
-
 @attrs.frozen(repr=False, eq=False, kw_only=True)
-class Simulation(Result):
+class Simulation(Result, Lifts):
     """Simulated figures, each an `Estimate` with ``value`` and ``se``.
 
     Those about the chosen arm are None without a chooser.
@@ -105,6 +79,16 @@ class Simulation(Result):
     """By arm, over the runs that chose it."""
     chosen_bias: Estimate | None
     chosen_mse: Estimate | None
+    regret: Estimate
+    """The sum, over a run's pulls, of how far the arm's true mean falls short of the best."""
+    chance_best: Estimate | None
+    """The chance of choosing an arm whose true mean is the best."""
+    rejection_rate: Estimate | None
+    """The type I error or the power. None unless a stopping rule is a test."""
+    given: Given | None
+    """The biases given an event, if one was asked for."""
+    variance_ratio: Floats | None
+    """By arm: how many times smaller ``reduce_variance`` made the variance of ``bias``."""
     covariance_identity: Identity
     """Proposition 5, at the stopping time: the bias is ``-Cov(mean, pulls) / E pulls``."""
     wald_identity: Identity
@@ -173,16 +157,26 @@ class Simulation(Result):
             ]
             rows.append(("whichever", signs.chosen.label, self.chosen_bias.text(signed=True), "1"))
             parts.append(Table("When chosen", ["arm", "predicted", "bias", "chance"], rows, 2))
+        parts += self._lift_tables(signs)
+        if self.given:
+            parts.append(self.given.table())
         stops = f"Mean stopping time: {self.stopping_time}."
         if len(rules := self.design.stopping.parts) > 1:
             shares = (f"{rule}: {self.stopped_by[i]}" for i, rule in enumerate(rules))
             stops += f" Share stopped by {'; by '.join(shares)}."
+        rates = {
+            "Regret": self.regret,
+            "Chance of choosing a best arm": self.chance_best,
+            "Rejection rate": self.rejection_rate,
+        }
+        summary = " ".join(f"{name}: {figure}." for name, figure in rates.items() if figure)
         return Document(
             f"Simulated bias of {self.design}",
             [
                 f"{self.runs:,} runs, seed {self.seed}. Figures are ± one standard error.",
                 *parts,
                 stops,
+                summary,
                 *signs.explanation(),
                 Bullets("Notes", self.notes),
             ],
@@ -190,7 +184,15 @@ class Simulation(Result):
 
 
 def simulate(
-    design: Design, arms: Sequence[Arm], settings: Settings, prediction: Prediction, keep_runs: bool
+    design: Design,
+    arms: Sequence[Arm],
+    settings: Settings,
+    prediction: Prediction,
+    keep_runs: bool,
+    *,
+    event: Event | None = None,
+    se: float | None = None,
+    reduce_variance: bool = False,
 ) -> Simulation:
     """Play the runs and work out the figures."""
     runs = settings.runs
@@ -199,38 +201,70 @@ def simulate(
             f"keep_runs would hold {runs:,} runs of {len(arms):,} arms; the limit is "
             f"{MAX_KEPT_CELLS:,} values. Use fewer runs, or replay single runs from the result."
         )
-    program, means = settings.program(design, arms), np.array([arm.mean for arm in arms], float)
-    n_stoppers = len(design.stopping.parts)
-    summarise = functools.partial(Tally.of, means=means, n_stoppers=n_stoppers, keeps_all=keep_runs)
-    tally = settings.total(program, summarise)
+    program = settings.program(design, arms, early_totals=reduce_variance)
+    means, control = np.array([arm.mean for arm in arms], float), prediction.control
+    gaps = means - means.min() if design.lower_is_better else means.max() - means
+    variates = ControlVariates.fit(program, arms, settings) if reduce_variance else None
+    n_stoppers, tests = len(design.stopping.parts), rejecting_bits(design)
+    asked = Questions(means, gaps, n_stoppers, tests, keep_runs, control, event, variates)
+    target = None if se is None else Target(se, variates)
+    summarise = functools.partial(Tally.of, asked=asked)
+    tally = settings.total(program, summarise, target.is_reached if target else None)
+    runs, bias, picks = tally.runs, tally.bias(variates), tally.times_chosen
     return Simulation(
         design=design,
         arms=arms,
         runs=runs,
         seed=settings.seed,
         prediction=prediction,
-        bias=tally.reported.estimate(ERROR),
+        bias=bias,
         mse=tally.reported.estimate(SQUARED_ERROR),
         pulls=tally.at_stop.with_zeros(runs).estimate(PULLS),
         never_pulled=share(runs - tally.at_stop.count, runs),
         stopping_time=tally.stop_time.estimate()[0],
         stopped_by=share(tally.stopped_by, runs),
-        chance_chosen=None if tally.times_chosen is None else share(tally.times_chosen, runs),
+        chance_chosen=None if picks is None else share(picks, runs),
         conditional_bias=tally.conditional.estimate() if tally.conditional else None,
         chosen_bias=tally.chosen.estimate(ERROR)[0] if tally.chosen else None,
         chosen_mse=tally.chosen.estimate(SQUARED_ERROR)[0] if tally.chosen else None,
+        regret=tally.regret.estimate()[0],
+        chance_best=None if picks is None else share([picks[gaps == 0].sum()], runs)[0],
+        rejection_rate=share([tally.rejections], runs)[0] if tests else None,
+        **_lift_figures(tally.lifts, arms, control),
+        given=_given(tally, event, arms, control) if event else None,
+        variance_ratio=_variance_ratio(tally.bias(None), bias) if variates else None,
         covariance_identity=_covariance_identity(tally.at_stop),
         wald_identity=_wald_identity(tally.at_stop, means),
         fallbacks=program.fallbacks,
         notes=(
             *notes_on(program.fallbacks, arms),
-            *_notes_on_counts(tally),
+            *_notes_on_tally(tally, arms, control),
+            *(variates.notes() if variates else ()),
+            *(target.notes(tally) if target else ()),
             *[_BY_BATCH] * bool(program.leap_times),
         ),
         per_run=PerRun.of(tally.outcomes) if keep_runs else None,
         settings=settings,
         first_chunks=tally.outcomes,
     )
+
+
+def _lift_figures(
+    lifts: LiftTally | None, arms: Sequence[Arm], control: int | None
+) -> dict[str, Any]:
+    return lifts.figures(arms, control) if lifts and control is not None else {}
+
+
+def _given(tally: Tally, event: Event, arms: Sequence[Arm], control: int | None) -> Given:
+    assert tally.given
+    bias, chosen = split(tally.given.estimate(), len(arms))
+    chance = share([tally.events], tally.runs)[0]
+    lifts = _lift_figures(tally.given_lifts, arms, control)
+    return Given(event=event.name, chance=chance, bias=bias, chosen_bias=chosen, **lifts)
+
+
+def _variance_ratio(plain: Estimate, reduced: Estimate) -> Floats:
+    return np.divide(plain.se, reduced.se, out=np.ones_like(plain.se), where=reduced.se > 0) ** 2
 
 
 def _covariance_identity(moments: Moments) -> Identity:
@@ -265,13 +299,21 @@ def notes_on(fallbacks: Mapping[str, str], arms: Sequence[Arm]) -> list[str]:
     return notes
 
 
-def _notes_on_counts(tally: Tally) -> list[str]:
-    notes = []
-    for moments, verb in ((tally.at_stop, "pulled"), (tally.conditional, "chose")):
-        counts = np.zeros(0) if moments is None else moments.count
-        if len(rare := np.flatnonzero((counts > 0) & (counts < _FEW_RUNS))):
-            notes.append(
-                f"Fewer than {_FEW_RUNS} runs {verb} {arms_text(rare.tolist())}, so those "
-                "standard errors are rough."
-            )
-    return notes
+def notes_on_rare(counts: Floats, verb: str) -> list[str]:
+    """A warning about the arms for which only a few runs bear on a figure."""
+    if not len(rare := np.flatnonzero((counts > 0) & (counts < _FEW_RUNS))):
+        return []
+    who = arms_text(rare.tolist())
+    return [f"Fewer than {_FEW_RUNS} runs {verb} {who}, so those standard errors are rough."]
+
+
+def _notes_on_tally(tally: Tally, arms: Sequence[Arm], control: int | None) -> list[str]:
+    notes = notes_on_rare(tally.at_stop.count, "pulled")
+    if tally.conditional:
+        notes += notes_on_rare(tally.conditional.count, "chose")
+    if tally.given:
+        notes += notes_on_rare(tally.given.count[: len(arms)], "had the event and pulled")
+    for lifts, where in ((tally.lifts, ""), (tally.given_lifts, " given the event")):
+        if lifts and control is not None:
+            notes += lifts.notes(arms[control], where)
+    return list(dict.fromkeys(notes))

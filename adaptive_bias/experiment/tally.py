@@ -7,11 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.engine.batch import Outcomes
-from adaptive_bias.engine.errors_by_arm import errors_by_arm
+from adaptive_bias.engine.errors_by_arm import ERROR, errors_by_arm
 from adaptive_bias.engine.moments import Floats, Moments
+from adaptive_bias.experiment.control_variates import ControlVariates
+from adaptive_bias.experiment.events import Event
+from adaptive_bias.experiment.lifts import LiftTally, reported_errors
+from adaptive_bias.report.estimate import Estimate
 
 _SAMPLE_RUNS = 20_000
 _SAMPLE_CELLS = 2_000_000
+
+
+@attrs.frozen(eq=False)
+class Questions:
+    """What is to be measured in each chunk."""
+
+    means: Floats
+    gaps: Floats
+    """How far each arm's true mean falls short of the best."""
+    n_stoppers: int
+    rejecting_bits: int
+    keeps_all: bool
+    control: int | None
+    event: Event | None
+    variates: ControlVariates | None
 
 
 @attrs.frozen(eq=False)
@@ -27,13 +46,21 @@ class Tally:
     times_chosen: NDArray[np.int64] | None
     conditional: Moments | None
     chosen: Moments | None
+    regret: Moments
+    rejections: int
     outcomes: list[Outcomes]
     keeps_all: bool
+    residuals: Moments | None = None
+    lifts: LiftTally | None = None
+    events: int | None = None
+    given: Moments | None = None
+    given_lifts: LiftTally | None = None
 
     @classmethod
-    def of(cls, outcomes: Outcomes, means: Floats, n_stoppers: int, keeps_all: bool) -> "Tally":
+    def of(cls, outcomes: Outcomes, asked: Questions) -> "Tally":
         """Summarise one chunk of runs."""
         n_arms, runs = outcomes.pulls.shape
+        means, n_stoppers = asked.means, asked.n_stoppers
         at_stop = errors_by_arm(outcomes.pulls, outcomes.total, means)
         rewound = times_chosen = conditional = chosen = None
         if outcomes.kept_time is not None:
@@ -56,14 +83,23 @@ class Tally:
             times_chosen,
             conditional,
             chosen,
-            [outcomes],
-            keeps_all,
+            Moments.of([np.einsum("a,ar->r", asked.gaps, outcomes.pulls)]),
+            int(np.count_nonzero(outcomes.reasons & asked.rejecting_bits)),
+            [attrs.evolve(outcomes, early_totals=None)],
+            asked.keeps_all,
+            **_on_request(outcomes, asked),
         )
 
     @property
     def reported(self) -> Moments:
         """By arm, at the reported time."""
         return self.rewound or self.at_stop
+
+    def bias(self, variates: ControlVariates | None) -> Estimate:
+        """By arm, with the control variates if there are any."""
+        if variates and self.residuals:
+            return variates.bias(self.residuals)
+        return self.reported.estimate(ERROR)
 
     def __add__(self, other: "Tally") -> "Tally":
         sample_size = min(_SAMPLE_RUNS, _SAMPLE_CELLS // len(self.at_stop.count))
@@ -76,3 +112,18 @@ class Tally:
             and (mine := getattr(self, field.name)) is not None
         }
         return attrs.evolve(self, **sums)
+
+
+def _on_request(chunk: Outcomes, asked: Questions) -> dict[str, Any]:
+    parts: dict[str, Any] = {}
+    if asked.variates:
+        parts["residuals"] = asked.variates.residuals(chunk)
+    if asked.control is not None:
+        parts["lifts"] = LiftTally.of(chunk, asked.means, asked.control)
+    if asked.event:
+        among = asked.event.happened(chunk)
+        parts["events"] = int(np.count_nonzero(among))
+        parts["given"] = reported_errors(chunk, asked.means, among)
+        if asked.control is not None:
+            parts["given_lifts"] = LiftTally.of(chunk, asked.means, asked.control, among)
+    return parts

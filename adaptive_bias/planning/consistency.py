@@ -14,8 +14,9 @@ from adaptive_bias.engine.moments import Moments
 from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.errors import InputError, LimitError
 from adaptive_bias.experiment import Experiment
+from adaptive_bias.experiment.per_run import PerRun
 from adaptive_bias.experiment.settings import MAX_RUNS
-from adaptive_bias.experiment.simulation import PerRun, notes_on
+from adaptive_bias.experiment.simulation import notes_on
 from adaptive_bias.parameters import check_list, check_real, check_whole
 from adaptive_bias.report.document import Bullets, Document, Table
 from adaptive_bias.report.estimate import Estimate, share

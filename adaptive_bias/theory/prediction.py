@@ -72,15 +72,25 @@ class Prediction(Result):
     assumptions: Sequence[str]
     verification: Result | None = None
     """The search for counterexamples to third parties' declarations, if one was asked for."""
+    control: int | None = None
+    lift: Sequence[SignPrediction] | None = None
+    """For each arm's mean less the control's. None without a control."""
+    chosen_lift: SignPrediction | None = None
 
     def _grouped(self) -> Iterator[tuple[str, SignPrediction]]:
-        for signs, suffix in ((self.arms, ""), (self.conditional or (), ", if chosen")):
+        less = f", less arm {self.control}"
+        for signs, suffix, chosen in (
+            (self.arms, "", None),
+            (self.conditional, ", if chosen", ("the chosen arm", self.chosen)),
+            (self.lift, less, (f"the chosen arm{less}", self.chosen_lift)),
+        ):
             alike: dict[SignPrediction, list[int]] = {}
-            for arm, sign in enumerate(signs):
-                alike.setdefault(sign, []).append(arm)
+            for arm, sign in enumerate(signs or ()):
+                if suffix != less or arm != self.control:
+                    alike.setdefault(sign, []).append(arm)
             yield from ((arms_text(arms) + suffix, sign) for sign, arms in alike.items())
-        if self.chosen:
-            yield "the chosen arm", self.chosen
+            if chosen and chosen[1]:
+                yield chosen[0], chosen[1]
 
     def explanation(self) -> list[Part]:
         """The reasons and the assumptions."""
