@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_arm, check_probabilities, checked, whole
 from adaptive_bias.randomness import Random
-from adaptive_bias.rules.base import Chooser
+from adaptive_bias.rules.base import Chooser, rescale
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 
@@ -32,6 +32,10 @@ class FixedArm(Chooser):
 
     def choose(self, history: History, random: Random) -> int:
         return self.k
+
+    def chances(self, history: History, out: NDArray[np.float64]) -> None:
+        for arm in range(history.n_arms):
+            out[arm] = arm == self.k
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.NONADAPTIVE
@@ -62,6 +66,16 @@ class _Maximiser(Chooser):
                 ):
                     chosen, best = arm, merit
         return chosen
+
+    def chances(self, history: History, out: NDArray[np.float64]) -> None:
+        for arm in range(history.n_arms):
+            out[arm] = self._merit(history, arm) if _is_eligible(history, arm) else math.nan
+        best = -math.inf
+        for arm in range(history.n_arms):
+            best = out[arm] if out[arm] > best else best
+        for arm in range(history.n_arms):
+            out[arm] = out[arm] == best
+        rescale(history, out)
 
 
 @attrs.frozen
@@ -145,13 +159,32 @@ class RankWeighted(Chooser):
                 return size
         return ranks
 
-    def choose(self, history: History, random: Random) -> int:
-        # Drawing the rank itself has the same law but is not monotone. So draw the size of a
-        # shortlist of the best arms, and take the one with the lowest fixed key among them.
+    def _ranks(self, history: History) -> int:
+        """How many ranks can be chosen."""
         pulled = 0
         for arm in range(history.n_arms):
             pulled += _is_eligible(history, arm)
-        size = self._shortlist_size(min(pulled, len(self.probabilities)), random.uniform())
+        return min(pulled, len(self.probabilities))
+
+    def chances(self, history: History, out: NDArray[np.float64]) -> None:
+        ranks = self._ranks(history)
+        for arm in range(history.n_arms):
+            out[arm], above, tied = 0.0, 0, 0
+            for other in range(history.n_arms):
+                if _is_eligible(history, arm) and _is_eligible(history, other):
+                    above += history.mean(other) > history.mean(arm)
+                    tied += history.mean(other) == history.mean(arm)
+            # Tied arms share the ranks that they span.
+            for rank in range(above, min(above + tied, ranks)):
+                out[arm] += self.probabilities[rank] / (tied * self._running[ranks - 1])
+
+    def has_chances(self) -> bool:
+        return super().has_chances() and self._is_sorted()
+
+    def choose(self, history: History, random: Random) -> int:
+        # Drawing the rank itself has the same law but is not monotone. So draw the size of a
+        # shortlist of the best arms, and take the one with the lowest fixed key among them.
+        size = self._shortlist_size(self._ranks(history), random.uniform())
         chosen, above = -1, (math.inf, 0.0)
         for _ in range(size):
             listed, best = -1, (-math.inf, 0.0)
