@@ -72,7 +72,7 @@ def test_bregman_loss_is_kl(arm, member, estimates):
         assert arm.tail.loss(estimate, arm.mean) == pytest.approx(kl, rel=1e-7)
 
 
-@pytest.mark.parametrize("tail", CLASSES, ids=str)
+@pytest.mark.parametrize("tail", CLASSES, ids=lambda tail: type(tail).__name__)
 def test_the_conjugate_is_the_legendre_transform(tail):
     rates = np.linspace(-6, 6, 600_001)
     custom = tails.CustomTail(tail.psi)
@@ -84,7 +84,11 @@ def test_the_conjugate_is_the_legendre_transform(tail):
     )
 
 
-@pytest.mark.parametrize("tail", [*CLASSES, tails.CustomTail(lambda x: -np.log1p(-x * x))], ids=str)
+@pytest.mark.parametrize(
+    "tail",
+    [*CLASSES, tails.CustomTail(lambda x: -np.log1p(-x * x))],
+    ids=lambda tail: type(tail).__name__,
+)
 @pytest.mark.parametrize("level", [1e-20, 1e-3, 0.3])
 def test_both_branches_invert_the_conjugate(tail, level):
     low, high = tail.inverse(level)
@@ -127,7 +131,9 @@ def test_central_moments(arm, law):
         assert arm.central_moment(order) == pytest.approx(moment, rel=1e-7)
 
 
-@pytest.mark.parametrize("arm", [ab.Poisson(1e9), ab.StudentT(1e12)], ids=str)
+@pytest.mark.parametrize(
+    "arm", [ab.Poisson(1e9), ab.StudentT(1e12)], ids=lambda tail: type(tail).__name__
+)
 def test_moments_near_the_normal_limit(arm):
     assert arm.central_moment(6) == pytest.approx(15 * arm.variance**3, rel=1e-4)
 
