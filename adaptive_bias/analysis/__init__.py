@@ -1,0 +1,1 @@
+"""What to report in place of the raw means of a real log."""

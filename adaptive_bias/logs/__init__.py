@@ -1,0 +1,1 @@
+"""Real logs: reading them, and the contract of the estimators that act on them."""
