@@ -1,7 +1,8 @@
 """The arguments and options that several commands share."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import click
 
@@ -53,6 +54,40 @@ seed = click.option(
 max_pulls = click.option(
     "--max-pulls", type=WholeNumber(1), help="Fail if a run is still going after this many pulls."
 )
+
+csv_path = click.option(
+    "--csv", "csv_path", metavar="PATH", help="Save every figure as CSV. With -, print it instead."
+)
+control = click.option("--control", type=WholeNumber(0), help="The arm to measure lifts from.")
+show = click.option(
+    "--show", multiple=True, metavar="QUANTITY", help="Print and plot only this. Repeatable."
+)
+
+
+def simulation(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `Experiment.simulate`. Each is None unless it is given."""
+    given = click.option(
+        "--given",
+        metavar="EVENT",
+        help="Also give the biases in runs with this event: stopped_early or rejected, or either "
+        "with not_ in front.",
+    )
+    se = click.option(
+        "--se", type=float, metavar="X", help="Run to this standard error. --runs is then the cap."
+    )
+    reduce_variance = click.option(
+        "--reduce-variance/--no-reduce-variance",
+        default=None,
+        help="Sharpen each arm's bias with control variates.",
+    )
+    for option in (max_pulls, workers, reduce_variance, se, given, control, seed, runs):
+        command = option(command)
+    return command
+
+
+def as_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The options of `simulation` that were given, as the library names them."""
+    return {"rng" if k == "seed" else k: v for k, v in given.items() if v is not None}
 
 
 @contextlib.contextmanager

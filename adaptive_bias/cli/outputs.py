@@ -17,8 +17,16 @@ class Outputs:
     """The terminal and any files. Make it before long work, since it checks the paths."""
 
     def __init__(
-        self, json_path: str | None, plot_path: str | None = None, inputs: Sequence[str] = ()
+        self,
+        json_path: str | None,
+        plot_path: str | None = None,
+        inputs: Sequence[str] = (),
+        csv_path: str | None = None,
     ) -> None:
+        if json_path == csv_path == _STANDARD_OUTPUT:
+            raise InputError("--json and --csv are both -, and would be mixed. Give one a path.")
+        self._prints_csv = csv_path == _STANDARD_OUTPUT
+        self._csv_path = None if self._prints_csv else csv_path
         self._prints_json = json_path == _STANDARD_OUTPUT
         self._json_path = None if self._prints_json else json_path
         self._plot_path = plot_path
@@ -28,14 +36,15 @@ class Outputs:
                 f"End it with one of: {', '.join(_PLOT_SUFFIXES)}."
             )
         taken = {os.path.realpath(path): "the input file" for path in inputs}
-        for option, path in (("--json", self._json_path), ("--plot", plot_path)):
+        paths = {"--json": self._json_path, "--csv": self._csv_path, "--plot": plot_path}
+        for option, path in paths.items():
             if path is not None:
                 if problem := _obstacle(path, taken):
                     raise InputError(f"{option} is {path!r}, {problem}. Choose another place.")
                 taken[os.path.realpath(path)] = f"the file of {option}"
 
     def deliver(self, result: Any) -> None:
-        """Save and print a `Result`. It needs a ``plot`` method if a plot was asked for."""
+        """Save and print a `Result`. It needs ``plot`` and ``to_csv`` if they were asked for."""
         from adaptive_bias.report.result import write_whole
 
         # Files come first, so that a closed pipe loses none; a failed file still leaves the text.
@@ -43,12 +52,20 @@ class Outputs:
             if self._json_path is not None:
                 with SAVING:
                     result.to_json(self._json_path)
+            if self._csv_path is not None:
+                with SAVING:
+                    result.to_csv(self._csv_path)
             if self._plot_path is not None:
                 image = _image(result, Path(self._plot_path).suffix[1:].lower())
                 with SAVING:
                     write_whole(self._plot_path, image)
         finally:
-            print(result.to_json().rstrip() if self._prints_json else result, flush=True)
+            print(self._text(result), flush=True)
+
+    def _text(self, result: Any) -> object:
+        if self._prints_csv:
+            return result.to_csv().rstrip()
+        return result.to_json().rstrip() if self._prints_json else result
 
 
 def _obstacle(path: str, taken: dict[str, str]) -> str | None:

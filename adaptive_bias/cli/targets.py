@@ -50,7 +50,7 @@ def find_target(target: str, settings: Sequence[str]) -> Target:
     if isinstance(found, Rule):
         _refuse_settings(settings, f"{target} is a rule that is already built")
         return Target(found)
-    return Target(construct(found, _parameters(settings), in_file=False))
+    return Target(construct(found, assignments(settings), in_file=False))
 
 
 def _refuse_settings(settings: Sequence[str], reason: str) -> None:
@@ -58,26 +58,31 @@ def _refuse_settings(settings: Sequence[str], reason: str) -> None:
         raise InputError(f"--set cannot be used, since {reason}. Change its parameters there.")
 
 
-def _parameters(settings: Sequence[str]) -> dict[str, object]:
+def assignments(
+    settings: Sequence[str], option: str = "--set", example: str = "delta=0.1"
+) -> dict[str, object]:
+    """The values of a repeated option ``KEY=VALUE``, each read as TOML."""
     given: dict[str, object] = {}
     for setting in settings:
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not (key and equals):
-            raise InputError(f"--set is {setting!r}. Write KEY=VALUE, such as --set delta=0.1")
+            raise InputError(
+                f"{option} is {setting!r}. Write KEY=VALUE, such as {option} {example}"
+            )
         if key in given:
-            raise InputError(f"--set gives {key} twice. Give it once.")
-        given[key] = _value(key, text)
+            raise InputError(f"{option} gives {key} twice. Give it once.")
+        given[key] = _value(f"{option} {key}", text)
     return given
 
 
-def _value(key: str, text: str) -> object:
+def _value(place: str, text: str) -> object:
     try:
         (value,) = tomllib.loads(f"value = {text}").values()
     except (ValueError, RecursionError):
         if re.fullmatch(r"[^\W\d][\w-]*", text):  # The shell has eaten the quotes of a word.
             return text
         raise InputError(
-            f"--set {key} is {reprlib.repr(text)}, which is not a TOML value. Write it like "
+            f"{place} is {reprlib.repr(text)}, which is not a TOML value. Write it like "
             '0.1, true, [1, 2] or "some text".'
         ) from None
     return value

@@ -52,7 +52,7 @@ def construct(cls: type, given: Mapping[str, object], *, in_file: bool = True) -
     for key, value in given.items():
         # TOML has no null.
         is_none = value == "none" and key in named and _allows_none(named[key])
-        arguments[key] = None if is_none else _argument(key, value)
+        arguments[key] = None if is_none else argument(key, value)
     try:
         return cls(**arguments)
     except InputError:
@@ -69,9 +69,10 @@ def _allows_none(parameter: inspect.Parameter) -> bool:
     return parameter.default is None or "None" in annotation or "Optional" in annotation
 
 
-def _argument(place: str, value: object) -> object:
+def argument(place: str, value: object) -> object:
+    """A plain value, with its lists as tuples and its named tables as rules or arms."""
     if isinstance(value, list):
-        return tuple(_argument(f"{place}[{i}]", item) for i, item in enumerate(value))
+        return tuple(argument(f"{place}[{i}]", item) for i, item in enumerate(value))
     if isinstance(value, dict) and "name" in value:
         with located(place):
             return build(value, (Rule, Arm))

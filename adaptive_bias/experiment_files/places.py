@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from adaptive_bias.errors import InputError, suggestion
 
-SETTINGS = ("format", "runs", "seed", "arms")
+OPTIONS = ("control", "given", "se", "reduce_variance")
+"""The top-level keys that are passed to `Experiment.simulate`."""
+
+SETTINGS = ("format", "runs", "seed", "arms", "lower_is_better", *OPTIONS)
 """The top-level keys that can be plain values, and so can land in a table by mistake."""
 
 

@@ -3,6 +3,8 @@
 import os
 import reprlib
 import tomllib
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,12 @@ from adaptive_bias.arms.scipy_arm import MAX_ARMS
 from adaptive_bias.engine.seeds import seed_from
 from adaptive_bias.errors import InputError
 from adaptive_bias.experiment import Experiment, Simulation
+from adaptive_bias.experiment.events import event_of
 from adaptive_bias.experiment.settings import MAX_RUNS
+from adaptive_bias.experiment_files.grids import grid_of
 from adaptive_bias.experiment_files.parts import build
-from adaptive_bias.experiment_files.places import SETTINGS, check_keys, located
-from adaptive_bias.parameters import check_whole
+from adaptive_bias.experiment_files.places import OPTIONS, SETTINGS, check_keys, located
+from adaptive_bias.parameters import check_flag, check_real, check_whole
 from adaptive_bias.rules import Chooser, Rewinder, Sampler, StoppingRule
 from adaptive_bias.rules.base import FirstOf
 from adaptive_bias.theory.prediction import Prediction
@@ -42,6 +46,10 @@ class ExperimentFile:
     """The reward distributions, or only how many there are."""
     runs: int | None
     seed: int | None
+    options: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
+    """Those of ``control``, ``given``, ``se`` and ``reduce_variance`` that it gives."""
+    over: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
+    """Its table ``[sweep]``: values by name."""
 
     @property
     def distributions(self) -> tuple[Arm, ...]:
@@ -55,15 +63,19 @@ class ExperimentFile:
         return self.arms
 
     def predict(self, **options: Any) -> Prediction:
-        """`Experiment.predict` on the file's arms."""
+        """`Experiment.predict` on the file's arms, by default with its control."""
+        options.setdefault("control", self.options.get("control"))
         return self.experiment.predict(self.arms, **options)
 
+    def settings(self, **overrides: Any) -> dict[str, Any]:
+        """Keywords for `Experiment.simulate`: the file's, and any overrides that are not None."""
+        own = {"runs": self.runs, "rng": self.seed, **self.options}
+        return {k: v for k, v in (*own.items(), *overrides.items()) if v is not None}
+
     def simulate(self, runs: int | None = None, *, rng: Any = None, **options: Any) -> Simulation:
-        """`Experiment.simulate` on the file's arms, by default with its runs and its seed."""
-        if (runs := self.runs if runs is None else runs) is not None:
-            options["runs"] = runs
-        seed = self.seed if rng is None else rng
-        return self.experiment.simulate(self.distributions, rng=seed, **options)
+        """`Experiment.simulate` on the file's arms, by default with its settings."""
+        settings = self.settings(runs=runs, rng=rng) | options
+        return self.experiment.simulate(self.distributions, **settings)
 
 
 def read_experiment(path: str | os.PathLike[str]) -> ExperimentFile:
@@ -95,17 +107,32 @@ def _parsed(path: Path) -> dict[str, Any]:
 def _interpreted(path: Path, data: dict[str, Any]) -> ExperimentFile:
     # The version comes first, since a newer format may have keys that this one lacks.
     _check_format(data.get("format"))
-    check_keys("An experiment file", data, [*SETTINGS, *_RULES])
+    check_keys("An experiment file", data, [*SETTINGS, *_RULES, "sweep"])
     rules = {key: _rule(key, data[key]) for key in _RULES if key in data}
     arms = _arms(data["arms"]) if "arms" in data else 0
     for key, wanted in _REQUIRED.items():
         if key not in data:
             raise InputError(f"{key!r} is missing. Add {wanted}.")
-    experiment = Experiment(**rules)
+    experiment = Experiment(
+        **rules, lower_is_better=check_flag("lower_is_better", data.get("lower_is_better", False))
+    )
     experiment.check(arms)
     runs = check_whole("runs", data["runs"], least=1, most=MAX_RUNS) if "runs" in data else None
     seed = seed_from(data["seed"]) if "seed" in data else None
-    return ExperimentFile(path, experiment, arms, runs, seed)
+    options = _options(data, experiment, arms if isinstance(arms, int) else len(arms))
+    with located("[sweep]"):
+        over = grid_of(data.get("sweep", {}))
+    return ExperimentFile(path, experiment, arms, runs, seed, options, over)
+
+
+def _options(data: dict[str, Any], experiment: Experiment, n_arms: int) -> dict[str, Any]:
+    checks: dict[str, Callable[[str, Any], object]] = {
+        "control": partial(check_whole, most=n_arms - 1),
+        "given": lambda _, value: event_of(value, experiment).name,
+        "se": partial(check_real, above=0),
+        "reduce_variance": check_flag,
+    }
+    return {key: checks[key](key, data[key]) for key in OPTIONS if key in data}
 
 
 def _check_format(version: object) -> None:

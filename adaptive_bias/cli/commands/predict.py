@@ -9,10 +9,11 @@ from adaptive_bias.cli.outputs import Outputs
 @click.command()
 @options.experiment_file
 @options.json_path
+@options.control
 @click.option(
     "--verify", is_flag=True, help="First verify the declarations of third parties' rules."
 )
-def command(file: str, json_path: str | None, verify: bool) -> None:
+def command(file: str, json_path: str | None, control: int | None, verify: bool) -> None:
     """Predict the sign of each bias, without simulating.
 
     FILE is a TOML experiment file. It may give only the number of arms.
@@ -21,4 +22,5 @@ def command(file: str, json_path: str | None, verify: bool) -> None:
 
     from adaptive_bias.experiment_files import read_experiment
 
-    outputs.deliver(read_experiment(file).predict(verify=verify))
+    given = options.as_keywords({"control": control})
+    outputs.deliver(read_experiment(file).predict(verify=verify, **given))

@@ -1,27 +1,24 @@
 """``adaptive-bias run``."""
 
+from typing import Any
+
 import click
 
 from adaptive_bias.cli import options
 from adaptive_bias.cli.outputs import Outputs
+from adaptive_bias.errors import InputError
 
 
 @click.command()
 @options.experiment_file
 @options.json_path
 @options.plot_path
-@options.runs
-@options.seed
-@options.workers
-@options.max_pulls
+@options.simulation
+@click.option(
+    "--breakdown", is_flag=True, help="Split each bias among the rules that cause it, instead."
+)
 def command(
-    file: str,
-    json_path: str | None,
-    plot_path: str | None,
-    runs: int | None,
-    seed: int | None,
-    workers: int | None,
-    max_pulls: int | None,
+    file: str, json_path: str | None, plot_path: str | None, breakdown: bool, **given: Any
 ) -> None:
     """Measure each bias, beside its predicted sign.
 
@@ -30,8 +27,19 @@ def command(
     outputs = Outputs(json_path, plot_path, inputs=[file])
 
     from adaptive_bias.experiment_files import read_experiment
+    from adaptive_bias.experiment_files.places import OPTIONS
 
-    planned = read_experiment(file)
+    planned, asked = read_experiment(file), options.as_keywords(given)
+    settings = planned.settings(**asked)
+    measure: Any = planned.experiment.simulate
+    if breakdown:
+        if unused := [name for name in OPTIONS if name in asked] + ["plot"] * bool(plot_path):
+            raise InputError(
+                f"--{unused[0].replace('_', '-')} does not apply to a breakdown. Leave out either "
+                "that or --breakdown."
+            )
+        measure = planned.experiment.breakdown
+        settings = {name: value for name, value in settings.items() if name not in OPTIONS}
     with options.limits_explained():
-        result = planned.simulate(runs, rng=seed, workers=workers, max_pulls=max_pulls)
+        result = measure(planned.distributions, **settings)
     outputs.deliver(result)

@@ -1,0 +1,127 @@
+"""What sweeps, comparisons and calibrations share: scenarios, as one tidy table."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from adaptive_bias.parameters import check_list
+from adaptive_bias.planning.scenarios import Key, Scenario, heading
+from adaptive_bias.report.document import Bullets, Table
+from adaptive_bias.report.estimate import Estimate
+from adaptive_bias.report.result import UNSAVED, Result, plain, write_whole
+from adaptive_bias.report.spreadsheet import csv_text
+
+_HEADLINES = (
+    "bias",
+    "lift_bias",
+    "pulls",
+    "given.bias",
+    "given.lift_bias",
+    "rejection_rate",
+    "chosen_bias",
+    "chosen_lift_bias",
+    "chance_best",
+    "stopping_time",
+    "regret",
+    "given.chance",
+    "given.chosen_lift_bias",
+)
+_FIGURES_IN_A_TABLE = 3
+
+
+@attrs.frozen(repr=False, eq=False, kw_only=True)
+class Study(Result):
+    """Several simulations."""
+
+    seed: int
+    options: Mapping[str, Any]
+    """What else was passed to `Experiment.simulate`."""
+    scenarios: Sequence[Scenario]
+    shown: Sequence[str] = attrs.field(metadata=UNSAVED)
+    """The quantities that are printed and plotted. `rows` has them all."""
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """One plain dict for each figure, ready for ``pandas.DataFrame``."""
+        return [row for scenario in self.scenarios for row in scenario.rows()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "rows": plain(self.rows)}
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+        """`rows` as CSV text, which is also written to ``path`` if one is given."""
+        text = csv_text(self.rows)
+        if path is not None:
+            write_whole(path, text.encode())
+        return text
+
+    def _settings_text(self) -> str:
+        least, most = min(s.runs for s in self.scenarios), max(s.runs for s in self.scenarios)
+        runs = f"{least:,}" + f" to {most:,}" * (most > least)
+        options = "".join(f", {name}={value}" for name, value in self.options.items())
+        return f"{runs} runs each, seed {self.seed}{options}. Figures are ± one standard error."
+
+    def _notes(self, *own: str) -> Bullets:
+        where: dict[str, list[str]] = {}
+        for scenario in self.scenarios:
+            for note in scenario.notes:
+                where.setdefault(note, []).append(scenario.label)
+        notes = list(own)
+        for note, labels in where.items():
+            others = f" and {len(labels) - 1} more" * (len(labels) > 1)
+            is_general = len(labels) == len(self.scenarios)
+            notes.append(note if is_general else f"{labels[0]}{others}: {note}")
+        return Bullets("Notes", notes)
+
+
+def recorded(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that bear on the figures."""
+    idle = ("workers", "progress", "compiled", "max_pulls")
+    kept = {k: v for k, v in options.items() if k not in idle and v is not None}
+    return {k: getattr(v, "__name__", v) for k, v in kept.items()}  # An event may be a function.
+
+
+def quantities(scenarios: Sequence[Scenario], wanted: Iterable[str] | str | None) -> list[str]:
+    """The quantities asked for, once checked, or else the main ones that there are."""
+    found = {name for scenario in scenarios for name, _ in scenario.figures}
+    if wanted is None:
+        return [name for name in _HEADLINES if name in found]
+    names = [wanted] if isinstance(wanted, str) else check_list("show", wanted)
+    for name in names:
+        if name not in found:
+            scenarios[0].check_quantity(name)
+    return names
+
+
+def tables(
+    title: str,
+    headings: Sequence[str],
+    lines: Sequence[tuple[Sequence[str], Mapping[Key, Estimate], Mapping[Key, str]]],
+    shown: Sequence[str],
+    *,
+    signed: bool = False,
+) -> list[Table]:
+    """Tables of the figures by arm, then of the others. A line has labels, figures and signs."""
+    made: list[Table] = []
+    for by_arm in (True, False):
+        keys = {key for _, found, _ in lines for key in found if (key[1] is not None) == by_arm}
+        names = [name for name in shown if any(name == key[0] for key in keys)]
+        for start in range(0, len(names), _FIGURES_IN_A_TABLE):
+            part, rows = names[start : start + _FIGURES_IN_A_TABLE], []
+            has_sign = "bias" in part and any(signs for _, _, signs in lines)
+            for labels, found, signs in lines:
+                for arm in dict.fromkeys(arm for name, arm in found if name in part):
+                    cells = [
+                        found[name, arm].text(signed=signed or name.endswith("bias"))
+                        if (name, arm) in found
+                        else ""
+                        for name in part
+                    ]
+                    sign = [signs.get(("bias", arm), "")] * has_sign
+                    rows.append([*labels, *[str(arm)] * by_arm, *sign, *cells])
+            left = [*headings, *["arm"] * by_arm, *["predicted bias"] * has_sign]
+            columns = [*left, *map(heading, part)]
+            made.append(Table("" if made else title, columns, rows, len(left)))
+    return made
