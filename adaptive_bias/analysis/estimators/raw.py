@@ -99,8 +99,8 @@ class Raw(Estimator):
         if control is not None:
             lifts = against(means - means[control], control, 1.0, 1.0)
             if means[control] != 0:
-                ratios = means / means[control]
-                relative = against(ratios - 1, control, ratios, abs(means[control]))
+                base, size = means[control], abs(means[control])
+                relative = against((means - base) / size, control, means / base, size)
         return Estimates(
             Figures(means) if se is None else wald(means, se, study.level),
             lifts,

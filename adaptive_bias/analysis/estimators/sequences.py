@@ -25,7 +25,7 @@ from adaptive_bias.parameters import real
 Limits = tuple[Floats, Floats]
 
 _HALVINGS = 40
-_BETS = 0.8 * 0.5 ** np.arange(12)
+_BETS = 0.8 * 0.5 ** np.arange(-3, 12)
 """Stakes for the empirical Bernstein bound. The best one falls as 1 / sqrt(pulls)."""
 
 
@@ -59,18 +59,20 @@ def beta_binomial(totals: Floats, counts: Floats, rho: float, alpha: float) -> L
     return rejected[0], 1 - rejected[1]
 
 
-def bernstein_radius(squares: Floats, counts: Floats, alpha: float) -> Floats:
-    """The reach of the mean of rewards from 0 to 1, which is short if they vary little.
+def bernstein_reach(room: Floats, squares: Floats, counts: Floats, alpha: float) -> Floats:
+    """How far the true mean can be towards a bound ``room`` away, for rewards from 0 to 1.
 
-    For y ≥ −1, log(1 + λy) ≥ λy − ψy² with ψ = −log(1 − λ) − λ. So the wealth from betting λ
-    against a mean is at least a quadratic in its distance, whatever the order of the rewards.
+    For y ≥ −b and λb < 1, log(1 + λy) ≥ λy − ψy² with ψ = (−log(1 − λb) − λb) / b². So the wealth
+    from betting λ against a mean is at least a quadratic in its distance, in any order of rewards.
     """
-    bets = _BETS[:, None]
-    psi = -np.log1p(-bets) - bets
-    needed = (psi * squares + math.log(2 * len(_BETS) / alpha)) / counts
-    room = bets**2 - 4 * psi * needed
-    roots = np.where(room < 0, np.inf, 2 * needed / (bets + np.sqrt(np.abs(room))))
-    return np.asarray(roots.min(axis=0))
+    bets, room = _BETS[:, None], np.maximum(room, 1e-3)
+    is_allowed = bets * room < 1
+    stake = np.where(is_allowed, bets * room, 0)
+    psi = (-np.log1p(-stake) - stake) / room**2
+    needed = (psi * squares + math.log(len(_BETS) / alpha)) / counts
+    discriminant = bets**2 - 4 * psi * needed
+    roots = 2 * needed / (bets + np.sqrt(np.abs(discriminant)))
+    return np.asarray(np.where(is_allowed & (discriminant >= 0), roots, np.inf).min(axis=0))
 
 
 def student_radius(squares: Floats, counts: Floats, rho: float, alpha: float) -> Floats:
@@ -81,10 +83,11 @@ def student_radius(squares: Floats, counts: Floats, rho: float, alpha: float) ->
     return np.where(is_set, np.sqrt(square), np.inf)
 
 
-def ratio_limits(low: Floats, high: Floats, base_low: float, base_high: float) -> Limits:
-    """The range of a ratio whose two terms are each in an interval."""
+def relative_limits(low: Floats, high: Floats, base_low: float, base_high: float) -> Limits:
+    """The range of (mean − base) / |base|, when each is in an interval."""
     if base_low < 0 and base_high <= 0:
-        return ratio_limits(-high, -low, -base_high, -base_low)
+        below, above = relative_limits(-high, -low, -base_high, -base_low)
+        return -above, -below
     if base_low < 0 or base_high == 0:
         return np.where(np.isnan(low), np.nan, -np.inf), np.where(np.isnan(low), np.nan, np.inf)
 
@@ -92,17 +95,17 @@ def ratio_limits(low: Floats, high: Floats, base_low: float, base_high: float) -
         over_least = top / base_low if base_low > 0 else np.inf
         return np.where(top > 0, over_least, np.minimum(top, 0) / base_high)
 
-    return -most(-low), most(high)
+    return -most(-low) - 1, most(high) - 1
 
 
 def _lifts(means: Floats, low: Floats, high: Floats, control: int) -> tuple[Figures, Figures]:
     """Absolute and relative. They hold whenever the means' intervals do, at no further cost."""
     base, base_low, base_high = means[control], low[control], high[control]
     means, low, high = (without(control, values) for values in (means, low, high))
-    least, most = ratio_limits(low, high, base_low, base_high)
+    least, most = relative_limits(low, high, base_low, base_high)
     return (
         Figures(means - base, low=low - base_high, high=high - base_low),
-        Figures(means / base - 1 if base else None, low=least - 1, high=most - 1),
+        Figures((means - base) / abs(base) if base else None, low=least, high=most),
     )
 
 
@@ -171,8 +174,9 @@ class BoundedSequence(ConfidenceSequence):
         share = alpha if squares is None else alpha / 2
         low, high = beta_binomial(rates * counts, counts, rho, share)
         if squares is not None:
-            radius = bernstein_radius(squares / span**2, counts, share)
-            low, high = np.maximum(low, rates - radius), np.minimum(high, rates + radius)
+            spread = (squares / span**2, counts, share / 2)
+            low = np.maximum(low, rates - bernstein_reach(rates, *spread))
+            high = np.minimum(high, rates + bernstein_reach(1 - rates, *spread))
         return least + span * low, least + span * high
 
 
