@@ -1,3 +1,7 @@
+from .analysis import estimators as estimators
+from .analysis.analyze import analyze as analyze
+from .analysis.comparison import compare_estimators as compare_estimators
+from .analysis.result import Analysis as Analysis
 from .arms import Arm as Arm
 from .arms import Bernoulli as Bernoulli
 from .arms import Domain as Domain
@@ -24,6 +28,10 @@ from .experiment import Run as Run
 from .experiment import Simulation as Simulation
 from .experiment_files import ExperimentFile as ExperimentFile
 from .experiment_files import read_experiment as read_experiment
+from .logs.estimator import Estimator as Estimator
+from .logs.log import Log as Log
+from .logs.reader import read_log as read_log
+from .logs.reader import read_logs as read_logs
 from .planning.calibration import Calibration as Calibration
 from .planning.calibration import calibrate as calibrate
 from .planning.comparisons import Comparison as Comparison
@@ -53,6 +61,7 @@ from .rules import Chooser as Chooser
 from .rules import ClippedFloor as ClippedFloor
 from .rules import ControlShare as ControlShare
 from .rules import Delayed as Delayed
+from .rules import Design as Design
 from .rules import DropByPosterior as DropByPosterior
 from .rules import DropByZ as DropByZ
 from .rules import EpsilonGreedy as EpsilonGreedy

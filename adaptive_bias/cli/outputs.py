@@ -22,13 +22,20 @@ class Outputs:
         plot_path: str | None = None,
         inputs: Sequence[str] = (),
         csv_path: str | None = None,
+        markdown_path: str | None = None,
     ) -> None:
-        if json_path == csv_path == _STANDARD_OUTPUT:
-            raise InputError("--json and --csv are both -, and would be mixed. Give one a path.")
-        self._prints_csv = csv_path == _STANDARD_OUTPUT
-        self._csv_path = None if self._prints_csv else csv_path
-        self._prints_json = json_path == _STANDARD_OUTPUT
-        self._json_path = None if self._prints_json else json_path
+        texts = {"json": json_path, "csv": csv_path, "markdown": markdown_path}
+        self._printed = [form for form, path in texts.items() if path == _STANDARD_OUTPUT]
+        if len(self._printed) > 1:
+            first, second = self._printed[:2]
+            raise InputError(
+                f"--{first} and --{second} are both -, and would be mixed. Give one a path."
+            )
+        self._saved = {
+            form: path
+            for form, path in texts.items()
+            if path is not None and form not in self._printed
+        }
         self._plot_path = plot_path
         if plot_path is not None and Path(plot_path).suffix.lower() not in _PLOT_SUFFIXES:
             raise InputError(
@@ -36,7 +43,7 @@ class Outputs:
                 f"End it with one of: {', '.join(_PLOT_SUFFIXES)}."
             )
         taken = {os.path.realpath(path): "the input file" for path in inputs}
-        paths = {"--json": self._json_path, "--csv": self._csv_path, "--plot": plot_path}
+        paths = {f"--{form}": path for form, path in {**self._saved, "plot": plot_path}.items()}
         for option, path in paths.items():
             if path is not None:
                 if problem := _obstacle(path, taken):
@@ -49,12 +56,9 @@ class Outputs:
 
         # Files come first, so that a closed pipe loses none; a failed file still leaves the text.
         try:
-            if self._json_path is not None:
+            for form, path in self._saved.items():
                 with SAVING:
-                    result.to_json(self._json_path)
-            if self._csv_path is not None:
-                with SAVING:
-                    result.to_csv(self._csv_path)
+                    getattr(result, f"to_{form}")(path)
             if self._plot_path is not None:
                 image = _image(result, Path(self._plot_path).suffix[1:].lower())
                 with SAVING:
@@ -63,9 +67,7 @@ class Outputs:
             print(self._text(result), flush=True)
 
     def _text(self, result: Any) -> object:
-        if self._prints_csv:
-            return result.to_csv().rstrip()
-        return result.to_json().rstrip() if self._prints_json else result
+        return getattr(result, f"to_{self._printed[0]}")().rstrip() if self._printed else result
 
 
 def _obstacle(path: str, taken: dict[str, str]) -> str | None:

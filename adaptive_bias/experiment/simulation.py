@@ -264,7 +264,8 @@ def _given(tally: Tally, event: Event, arms: Sequence[Arm], control: int | None)
 
 
 def _variance_ratio(plain: Estimate, reduced: Estimate) -> Floats:
-    return np.divide(plain.se, reduced.se, out=np.ones_like(plain.se), where=reduced.se > 0) ** 2
+    ratio = np.divide(plain.se, reduced.se, out=np.ones_like(plain.se), where=reduced.se > 0)
+    return np.asarray(ratio**2)
 
 
 def _covariance_identity(moments: Moments) -> Identity:

@@ -71,6 +71,7 @@ class Estimator(Parameterised, abc.ABC):
 
     __slots__ = ()
 
+    kind: ClassVar[str] = "estimator"
     validity: ClassVar[Validity]
 
     def obstacle(self, study: Study) -> str | None:
@@ -85,3 +86,9 @@ class Estimator(Parameterised, abc.ABC):
 def only(arm: int, value: float, n_arms: int) -> Floats:
     """An array for a method that speaks of one arm alone."""
     return np.where(np.arange(n_arms) == arm, value, np.nan)
+
+
+def over_control(means: Floats, control: int) -> tuple[Floats, Floats]:
+    """Each arm's lift, and that over the control's mean (NaN unless the mean is positive)."""
+    lifts, base = means - means[control], means[control]
+    return lifts, lifts / (base if base > 0 else np.nan)

@@ -2,7 +2,7 @@
 
 from adaptive_bias.registry.catalogue import BrokenPlugin, Catalogue, Entry
 from adaptive_bias.registry.hooks import hookimpl
-from adaptive_bias.registry.loading import installed, strategies
+from adaptive_bias.registry.loading import installed, installed_with, strategies
 from adaptive_bias.registry.references import resolve
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Entry",
     "hookimpl",
     "installed",
+    "installed_with",
     "resolve",
     "strategies",
 ]

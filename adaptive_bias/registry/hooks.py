@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pluggy
 
 from adaptive_bias.arms import Arm
+from adaptive_bias.logs.estimator import Estimator
 from adaptive_bias.rules import Rule, Strategy
 
 GROUP = "adaptive_bias"
@@ -31,4 +32,10 @@ def adaptive_bias_arms() -> Iterable[type[Arm]]:
 @_hookspec
 def adaptive_bias_strategies() -> Iterable[Strategy]:
     """Declarations about whole strategies, as instances. Every prediction consults them."""
+    return ()
+
+
+@_hookspec
+def adaptive_bias_estimators() -> Iterable[type[Estimator]]:
+    """Classes of estimators for real logs, known by their class names."""
     return ()

@@ -8,6 +8,7 @@ import attrs
 
 from adaptive_bias.arms import Arm
 from adaptive_bias.errors import InputError
+from adaptive_bias.logs.estimator import Estimator
 from adaptive_bias.registry.catalogue import BrokenPlugin, Catalogue, Entry, kind_of
 from adaptive_bias.registry.examples import example_of
 from adaptive_bias.report.document import Bullets, Document, Part, Table
@@ -23,7 +24,9 @@ from adaptive_bias.rules import (
 from adaptive_bias.rules.base import declared
 
 _ARM_COUNTS = (2, 3)
-_KINDS = [kind_of(base) for base in (Sampler, StoppingRule, Chooser, Rewinder, Strategy, Arm)]
+_KINDS = [
+    kind_of(base) for base in (Sampler, StoppingRule, Chooser, Rewinder, Strategy, Arm, Estimator)
+]
 
 Declaration = Sequence[Monotonicity] | str
 """A claim for each arm, or why there is none to show."""
@@ -68,7 +71,7 @@ class Listed:
 
 
 def _read(entry: Entry) -> tuple[str | None, Mapping[int, Declaration]]:
-    if issubclass(entry.cls, Arm):
+    if issubclass(entry.cls, Arm | Estimator):
         return None, {}
     example = example_of(entry)
     if example is None:
@@ -129,4 +132,4 @@ class Listing(Result):
                     title = ""
         parts.append(Bullets("Disabled plugins", [str(plugin) for plugin in self.broken]))
         parts.append(Bullets("Name clashes", self.clashes))
-        return Document("Installed rules, arms and strategies", parts)
+        return Document("Installed rules, arms, strategies and estimators", parts)

@@ -16,6 +16,7 @@ import pluggy
 
 from adaptive_bias.arms import Arm
 from adaptive_bias.errors import InputError, suggestion
+from adaptive_bias.logs.estimator import Estimator
 from adaptive_bias.registry import built_in, hooks
 from adaptive_bias.registry.catalogue import BrokenPlugin, Catalogue, Entry
 from adaptive_bias.report.document import printable
@@ -28,6 +29,7 @@ _BASES: dict[str, tuple[type, ...]] = {
     "adaptive_bias_rules": (Sampler, StoppingRule, Chooser, Rewinder),
     "adaptive_bias_arms": (Arm,),
     "adaptive_bias_strategies": (Strategy,),
+    "adaptive_bias_estimators": (Estimator,),
 }
 
 
@@ -47,6 +49,12 @@ def installed() -> Catalogue:
     for entry in entries:
         distinct.setdefault(id(entry.value), entry)
     return Catalogue(tuple(distinct.values()), tuple(broken))
+
+
+def installed_with(more_built_ins: object) -> Catalogue:
+    """`installed`, and the built-ins of a layer that this one may not import."""
+    rest = installed()
+    return Catalogue((*rest.entries, *_entries(more_built_ins, BUILT_IN)), rest.broken)
 
 
 def strategies() -> tuple[Strategy, ...]:

@@ -58,9 +58,12 @@ class Result(abc.ABC):
     def _repr_html_(self) -> str:
         return self.document().as_html()
 
-    def to_markdown(self) -> str:
-        """The printed form, as Markdown."""
-        return self.document().as_markdown()
+    def to_markdown(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The printed form as Markdown, which is also written to ``path`` if one is given."""
+        text = self.document().as_markdown()
+        if path is not None:
+            write_whole(path, text.encode())
+        return text
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data. A figure that no run bears on is None."""

@@ -79,7 +79,9 @@ def _changes_behaviour(cls: type[Rule], owner: type) -> bool:
             continue
         before = inspect.getattr_static(owner, name)
         after = inspect.getattr_static(cls, name)
-        is_field = inspect.ismemberdescriptor(before) and inspect.ismemberdescriptor(after)
+        # A new default for a field is only another value of a parameter.
+        is_code = callable(after) or isinstance(after, property | functools.cached_property)
+        is_field = inspect.ismemberdescriptor(before) and not is_code
         is_abstract = getattr(before, "__isabstractmethod__", False)
         if after is not before and not is_field and not is_abstract:
             return True

@@ -1,0 +1,85 @@
+"""``adaptive-bias analyze``."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from adaptive_bias.cli import options
+from adaptive_bias.cli.outputs import Outputs
+from adaptive_bias.errors import InputError
+
+_COLUMNS = {
+    "arm": "each row's arm",
+    "reward": "each pull's reward",
+    "time": "when each row happened",
+    "batch": "each row's batch",
+    "count": "the pulls in each row",
+    "successes": "the successes in each row",
+    "mean": "each row's mean reward",
+    "propensity": "the chance that each row's arm had",
+}
+
+
+def _column_options(command: Callable[..., None]) -> Callable[..., None]:
+    for role, meaning in reversed(_COLUMNS.items()):
+        option = click.option(f"--{role}", metavar="COLUMN", help=f"The column with {meaning}.")
+        command = option(command)
+    return command
+
+
+def _conditions(given: tuple[str, ...]) -> dict[str, str] | None:
+    for condition in given:
+        if "=" not in condition:
+            raise InputError(f"--where is {condition!r}. Write it as COLUMN=VALUE.")
+    return dict(condition.split("=", 1) for condition in given) or None
+
+
+@click.command()
+@click.argument("log", type=click.Path(readable=False))
+@click.option("--design", metavar="FILE", help="The experiment file that the log came from.")
+@click.option("--control", metavar="LABEL", help="The arm to measure lifts from.")
+@click.option("--chosen", metavar="LABEL", help="The winner. By default, the design's or the best.")
+@click.option("--order", multiple=True, metavar="LABEL", help="The design's arm 0, then 1, ...")
+@click.option("--lower-is-better", is_flag=True, help="The best mean is the lowest.")
+@click.option("--level", default=0.95, metavar="X", help="The intervals' level. By default 0.95.")
+@click.option("--known-sd", "sd", type=float, metavar="X", help="A bound on the rewards' spread.")
+@click.option("--estimator", metavar="NAME", help="Use this one, not the recommended one.")
+@_column_options
+@click.option("--sd", "sd_column", metavar="COLUMN", help="The column with each row's spread.")
+@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Keep only such rows.")
+@click.option("--cumulative/--per-batch", default=None, help="Whether counts are running totals.")
+@click.option("--bounds", type=(float, float), metavar="LOW HIGH", help="Limits of any reward.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--seed", "rng", type=options.WholeNumber(0), default=0, help="Of any resimulation.")
+@options.json_path
+@click.option(
+    "--markdown", metavar="PATH", help="Save the tables as Markdown. With -, print them so."
+)
+@options.plot_path
+def command(
+    log: str,
+    design: str | None,
+    where: tuple[str, ...],
+    order: tuple[str, ...],
+    sd_column: str | None,
+    json_path: str | None,
+    markdown: str | None,
+    plot_path: str | None,
+    **given: Any,
+) -> None:
+    """Say what to report of a real experiment.
+
+    LOG is a CSV, TSV, Parquet or xlsx file: one row for each pull, or counts. The usual column
+    names are guessed.
+    """
+    outputs = Outputs(json_path, plot_path, [log, *filter(None, [design])], markdown_path=markdown)
+
+    from adaptive_bias.analysis.analyze import analyze
+    from adaptive_bias.experiment_files import read_experiment
+    from adaptive_bias.logs.reader import read_log
+
+    reading = {name: given.pop(name) for name in (*_COLUMNS, "cumulative", "bounds", "sheet")}
+    experiment = read_experiment(design).experiment if design else None
+    data = read_log(log, sd=sd_column, where=_conditions(where), **reading)
+    outputs.deliver(analyze(data, experiment, order=order or None, **given))
