@@ -1,6 +1,7 @@
 """Logs against the designs that made them, and against others; and the check for drift."""
 
 import csv
+import re
 from pathlib import Path
 
 import attrs
@@ -121,7 +122,7 @@ def test_the_p_value_is_valid_with_tiny_expected_counts():
 @pytest.mark.parametrize(
     ("topic", "label", "value", "se"),
     [
-        ("Right to work", "Proposal 4 (BM)", 0.9259, 0.0097),
+        ("Right-to-work", "Proposal 4 (BM)", 0.9259, 0.0097),
         ("Minimum wage", "Proposal 3 (N)", 0.8648, 0.0286),
     ],
 )
@@ -147,7 +148,7 @@ def test_offer_westort_coppock_and_green(topic, label, value, se):
         is_binary=True,
     )
     plain, end = ab.Batched(ab.BetaThompson(), 100), ab.FixedHorizon(1000)
-    assert check_design(log, Design(plain, end), None).p_value < 1e-6
+    assert check_design(log, Design(plain, end), None).contradicted
     unbatched = check_design(log, Design(ab.BetaThompson(), end), None)
     assert unbatched.chances is None
     assert "declare it as Batched" in " ".join(unbatched.findings)
@@ -172,7 +173,8 @@ def test_drift_is_found_in_the_arm_that_has_it(is_binary, size):
     log = Log.of_pulls(arms, rewards, 3, is_binary=is_binary)
     check = check_drift(in_batches(log, size))
     assert check.drifts
-    assert "that of 1 went from 0.3" in check.finding or "that of 1 went from 0.4" in check.finding
+    before, after = re.search(r"that of 1 went from (\S+) to (\S+)\. ", check.finding).groups()
+    assert float(before) < 0.5 < float(after)
     assert check_drift(in_batches(log, 4000)) is None
 
 

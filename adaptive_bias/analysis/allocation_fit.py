@@ -13,9 +13,14 @@ from adaptive_bias.logs.log import Floats
 
 _ACCURACY = 1e-6
 """Of integrated chances. Raising smaller ones to it only lowers the ratios."""
-_UNIFORM_SHARES = (0.003, 0.03, 0.1, 0.3, 1.0)
-_POWERS = (0.5, 0.8, 1.25, 2.0)
+_UNIFORM_SHARES = (0.01, 0.05, 0.1, 0.2)
+_POWERS = (0.0, 0.5, 0.8, 1.25, 2.0)
 _TILTS = tuple(sign * size for sign in (-1, 1) for size in (0.01, 0.04, 0.15, 0.5, 1.5))
+
+
+def _average(logs: Floats) -> Floats:
+    """The log of the mean of the rows, which are logs."""
+    return np.asarray(np.logaddexp.reduce(logs, axis=0) - math.log(len(logs)))
 
 
 def allocation_p_value(counts: Floats, chances: Floats) -> float:
@@ -27,14 +32,14 @@ def allocation_p_value(counts: Floats, chances: Floats) -> float:
         other = np.maximum(weights / weights.sum(axis=1, keepdims=True), 1e-300)
         return np.asarray((counts * (np.log(other) - logs)).sum(axis=1))
 
-    # The sampler explores more, or less, than was declared.
-    ratios = [log_ratios((1 - share) * chances + share / n_arms) for share in _UNIFORM_SHARES]
-    ratios += [log_ratios(chances**power) for power in _POWERS]
-    overall = np.logaddexp.reduce(np.cumsum(ratios, axis=1), axis=0) - math.log(len(ratios))
+    # Some traffic was held back for all arms, or the chances were flatter or sharper.
+    mixed = [log_ratios((1 - share) * chances + share / n_arms) for share in _UNIFORM_SHARES]
+    bent = [log_ratios(chances**power) for power in _POWERS]
+    held_back, reshaped = (_average(np.cumsum(ratios, axis=1)) for ratios in (mixed, bent))
 
     # One step is out of line. Step s has the stake 1 / (s (s + 1)), and these sum to 1.
     place = np.arange(1.0, steps + 1)
-    staked = np.logaddexp.reduce(ratios, axis=0) - np.log(len(ratios) * place * (place + 1))
+    staked = _average(np.array(mixed + bent)) - np.log(place * (place + 1))
     one_step = np.logaddexp.accumulate(staked)
 
     # One arm is favoured or starved throughout.
@@ -45,7 +50,9 @@ def allocation_p_value(counts: Floats, chances: Floats) -> float:
         average = top + np.log(np.exp(gains - top[:, None]).mean(axis=1) / len(_TILTS))
         one_arm = np.logaddexp(one_arm, average)
 
-    peak = np.logaddexp.reduce([overall, one_step, one_arm], axis=0).max() - math.log(3)
+    # An undeclared floor gets half the stake: it moves few pulls, yet it ruins inverse weights.
+    others = _average(np.array([reshaped, one_step, one_arm]))
+    peak = _average(np.array([held_back, others])).max()
     return math.exp(-max(float(peak), 0.0))
 
 

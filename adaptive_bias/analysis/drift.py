@@ -58,8 +58,8 @@ def check_drift(log: Log) -> DriftCheck | None:
     extremes = np.flatnonzero(counts)[np.argsort(errors[counts > 0])[[0, -1]]]
     before, after = (totals[period] / counts[period] for period in sorted(extremes))
     finding = (
-        f"The means drift (p ≤ {max(p_value, 1e-300):.1g}): that of {log.labels[int(arm)]} went from "
-        f"{before:.4g} to {after:.4g}. Compare arms within batches, not overall."
+        f"The means drift (p ≤ {max(p_value, 1e-300):.1g}): that of {log.labels[int(arm)]} "
+        f"went from {before:.4g} to {after:.4g}. Compare arms within batches, not overall."
     )
     return DriftCheck(True, p_value, finding)
 
