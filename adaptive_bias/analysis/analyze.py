@@ -10,7 +10,7 @@ import numpy as np
 from adaptive_bias.analysis import estimators, lookup
 from adaptive_bias.analysis.design_check import check_design
 from adaptive_bias.analysis.drift import check_drift
-from adaptive_bias.analysis.recommendation import predicted, recommend
+from adaptive_bias.analysis.recommendation import Recommendation, predicted, recommend
 from adaptive_bias.analysis.result import Analysis, Method, reported
 from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.errors import InputError, suggestion
@@ -123,7 +123,7 @@ def analyze(
         lift=lifts,
         relative_lift=relative_lifts,
         explanation=_explanation(study, prediction, picked.estimator, experiment is not None),
-        method=Method.of(picked.estimator, picked.estimates.assumptions),
+        method=Method.of(picked.estimator, _point_assumptions(picked)),
         interval_method=Method.of(picked.interval_estimator, intervals.assumptions)
         if picked.interval_estimator and intervals
         else None,
@@ -137,6 +137,13 @@ def analyze(
         notes=(*log.notes, *_notes(study, control is None, intervals is None)),
         seed=study.seed,
     )
+
+
+def _point_assumptions(picked: Recommendation) -> list[str]:
+    """Without what the method says of its own intervals, if those are not the ones shown."""
+    is_shown = picked.estimator == picked.interval_estimator
+    said = picked.estimates.assumptions
+    return [line for line in said if is_shown or not line.startswith("The interval")]
 
 
 def _arm(log: Log, role: str, label: object) -> int:

@@ -5,6 +5,7 @@ numba's own cache would go stale when a helper is edited, and costs a second of 
 
 import contextlib
 import functools
+import gc
 import hashlib
 import importlib.util
 import json
@@ -12,6 +13,7 @@ import os
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -114,12 +116,25 @@ def _write(path: Path, header: dict[str, object], code: bytes = b"") -> None:
         os.replace(file.name, path)
 
 
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """numba makes so many objects that collecting as it goes takes a tenth of a compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _compile(kernel: Any, rule: Layout, path: Path | None) -> Compiled:
     from adaptive_bias.engine.compiler import NotCompilable, compile_kernel
     from adaptive_bias.engine.objects import object_from
 
     try:
-        function = compile_kernel(kernel, rule)
+        with _no_garbage_collection():
+            function = compile_kernel(kernel, rule)
     except NotCompilable as refusal:
         if path and refusal.lasting:
             _write(path, {"failure": str(refusal)})

@@ -37,6 +37,10 @@ def plot_intervals(
         reach = 0.8 * np.median(widths) if len(widths) else 0.0
         margin = max(reach, 0.1 * np.ptp(points)) or 1.0
         left, right = points.min() - margin, points.max() + margin
+        ends = np.nan_to_num([panel.low, panel.high], nan=points[0], neginf=left, posinf=right)
+        gap = 0.04 * (right - left)
+        left = max(left, min(ends.min(), points.min()) - gap)
+        right = min(right, max(ends.max(), points.max()) + gap)
         low, high = (np.clip(limit, left, right) for limit in (panel.low, panel.high))
         axes.hlines(rows, low, high, color=FILL, linewidth=5, label=interval)
         axes.plot(panel.raw, rows, "o", color=REFERENCE, fillstyle="none", label="raw")

@@ -1,5 +1,6 @@
 """``adaptive-bias analyze``."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,8 +18,13 @@ _COLUMNS = {
     "count": "the pulls in each row",
     "successes": "the successes in each row",
     "mean": "each row's mean reward",
+    "total": "each row's sum of rewards",
+    "sd": "each row's standard deviation",
+    "variance": "each row's variance",
+    "se": "each row's standard error",
     "propensity": "the chance that each row's arm had",
 }
+_READING = ("cumulative", "pool", "bounds", "sheet", "encoding", "decimal", "day_first")
 
 
 def _column_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -43,13 +49,16 @@ def _conditions(given: tuple[str, ...]) -> dict[str, str] | None:
 @click.option("--order", multiple=True, metavar="LABEL", help="The design's arm 0, then 1, ...")
 @click.option("--lower-is-better", is_flag=True, help="The best mean is the lowest.")
 @click.option("--level", default=0.95, metavar="X", help="The intervals' level. By default 0.95.")
-@click.option("--known-sd", "sd", type=float, metavar="X", help="A bound on the rewards' spread.")
+@click.option("--known-sd", type=float, metavar="X", help="A bound on the rewards' spread.")
 @click.option("--estimator", metavar="NAME", help="Use this one, not the recommended one.")
 @_column_options
-@click.option("--sd", "sd_column", metavar="COLUMN", help="The column with each row's spread.")
 @click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Keep only such rows.")
 @click.option("--cumulative/--per-batch", default=None, help="Whether counts are running totals.")
 @click.option("--bounds", type=(float, float), metavar="LOW HIGH", help="Limits of any reward.")
+@click.option("--pool", is_flag=True, default=None, help="Read several experiments as one.")
+@click.option("--encoding", metavar="NAME", help="The text's encoding, if it is not UTF-8.")
+@click.option("--decimal", metavar="MARK", help="The decimal mark, where the file leaves it open.")
+@click.option("--day-first/--month-first", default=None, help="The order in dates, likewise.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--seed", "rng", type=options.WholeNumber(0), default=0, help="Of any resimulation.")
 @options.json_path
@@ -62,7 +71,7 @@ def command(
     design: str | None,
     where: tuple[str, ...],
     order: tuple[str, ...],
-    sd_column: str | None,
+    known_sd: float | None,
     json_path: str | None,
     markdown: str | None,
     plot_path: str | None,
@@ -79,7 +88,14 @@ def command(
     from adaptive_bias.experiment_files import read_experiment
     from adaptive_bias.logs.reader import read_log
 
-    reading = {name: given.pop(name) for name in (*_COLUMNS, "cumulative", "bounds", "sheet")}
+    reading = {name: given.pop(name) for name in (*_COLUMNS, *_READING)}
     experiment = read_experiment(design).experiment if design else None
-    data = read_log(log, sd=sd_column, where=_conditions(where), **reading)
-    outputs.deliver(analyze(data, experiment, order=order or None, **given))
+    try:
+        data = read_log(log, where=_conditions(where), **reading)
+    except InputError as error:
+        if not re.search(r"\b[a-z_]+=", str(error)):
+            raise
+        raise InputError(
+            f"{error} Here such keywords are options, as in --arm COLUMN or --where COLUMN=VALUE."
+        ) from error
+    outputs.deliver(analyze(data, experiment, order=order or None, sd=known_sd, **given))
