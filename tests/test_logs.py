@@ -1,0 +1,171 @@
+"""Reading logs: every layout and format gives the same cells, and bad data names its row."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+
+import adaptive_bias as ab
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+DAILY = """day,variant,users,conversions
+2019-06-28,control,100,10
+2019-06-28,058875,100,14
+2019-06-29,control,60,5
+2019-06-29,058875,140,20
+2019-06-30,058875,200,31
+"""
+MEANS = "arm,n,mean,sd\nA,40,1.25,0.5\nB,60,1.75,0.25\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "log.csv").write_bytes(text.encode())
+        return ab.read_log(tmp_path / "log.csv", **options)
+
+    return read
+
+
+def cells(log):
+    return [log.labels, *(list(column) for column in (log.step, log.arm, log.count, log.total))]
+
+
+EXPECTED = [
+    ("control", "058875"),
+    [0, 0, 1, 1, 2],
+    [0, 1, 0, 1, 1],
+    [100, 100, 60, 140, 200],
+    [10, 14, 5, 20, 31],
+]
+
+
+def header_and_rows(text, header=str, rows=list):
+    first, *rest = text.splitlines()
+    return "\n".join([header(first), *rows(rest)]) + "\n"
+
+
+SAVED = {
+    "clean": str,
+    "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "a BOM": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "capitals": lambda text: header_and_rows(text, header=str.upper),
+    "blank rows": lambda text: text.replace("\n", "\n\n"),
+    "a title": lambda text: "Export of the spring test\n\n" + text,
+    "newest first": lambda text: header_and_rows(text, rows=reversed),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_file_as_people_save_it(read, how):
+    assert cells(read(SAVED[how](DAILY))) == EXPECTED
+    log = read(SAVED[how](MEANS))
+    assert (log.means.tolist(), log.variances.tolist()) == ([1.25, 1.75], [0.25, 0.0625])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DAILY.replace("2019-06-28", "6/28/2019")
+        .replace("2019-06-29", "06/29/2019")
+        .replace("2019-06-30", "06/30/2019"),
+        DAILY.replace(",100,", ",100.0,"),
+        "batch,arm,cumulative_trials,cumulative_successes\n"
+        "1,control,100,10\n1,058875,100,14\n2,control,160,15\n2,058875,240,34\n"
+        "3,control,160,15\n3,058875,440,65\n",
+    ],
+    ids=["dates", "floats", "cumulative"],
+)
+def test_other_spellings_of_the_same_counts(read, text):
+    assert cells(read(text)) == EXPECTED
+
+
+def test_arms_side_by_side(read):
+    text = "day,control_users,control_conversions,treatment_users,treatment_conversions\n"
+    log = read(text + "1,100,10,100,14\n2,160,15,240,34\n3,160,15,440,65\n", cumulative=True)
+    assert cells(log) == [("control", "treatment"), *EXPECTED[1:]]
+
+
+def test_other_formats(tmp_path):
+    header, *rows = (line.split(",") for line in DAILY.splitlines())
+    rows = [[day, arm, int(users), int(wins)] for day, arm, users, wins in rows]
+    frame, book = pd.DataFrame(rows, columns=header), openpyxl.Workbook()
+    frame.to_parquet(tmp_path / "log.parquet")
+    for row in (["A title"], header, *rows):
+        book.active.append(row)
+    book.save(tmp_path / "log.xlsx")
+    polar = pl.DataFrame(rows, schema=header, orient="row")
+    for source in (frame, polar, tmp_path / "log.parquet", tmp_path / "log.xlsx"):
+        assert cells(ab.read_log(source)) == EXPECTED
+
+
+def test_one_row_per_pull_with_words_and_a_missing_reward(read):
+    log = read("t,variant,converted\n4,b,no\n3,a,\n2,b,TRUE\n1,a,yes\n")
+    assert cells(log) == [("a", "b"), [0, 1, 2], [0, 1, 1], [1, 1, 1], [1, 1, 0]]
+    assert log.missing.tolist() == [1, 0]
+    assert log.is_binary
+    assert any("missing" in note for note in log.notes)
+
+
+def test_several_experiments_are_not_pooled_silently(read, tmp_path):
+    text = "experiment,arm,n,successes\nx'; --,a,10,1\nx'; --,b,10,2\ny,a,20,3\ny,b,20,4\n"
+    with pytest.raises(ab.InputError, match="several experiments"):
+        read(text)
+    assert read(text, where={"experiment": "x'; --"}).totals.tolist() == [1, 2]
+    assert ab.read_logs(tmp_path / "log.csv", by="experiment")["y"].totals.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (DAILY.replace("60,5", "60,61"), {}, "Row 4.*61"),
+        (DAILY.replace("60,5", "sixty,5"), {}, "Row 4.*sixty"),
+        (DAILY, {"cumulative": True}, "Row 4.*falls from 100 to 60"),
+        (DAILY + "2019-06-30,058875,1,1\n", {}, "Row 7.*second row"),
+        (DAILY, {"arm": "varient"}, "Did you mean 'variant'"),
+        ("day,arm,n,successes\n01/02/2024,a,5,1\n02/01/2024,a,3,1\n", {}, "day_first"),
+        ("a,b\n1,2\n", {}, "arm="),
+        ("", {}, "no header"),
+    ],
+)
+def test_bad_data_names_its_cause(read, text, options, message):
+    with pytest.raises(ab.InputError, match=message):
+        read(text, **options)
+
+
+def test_a_damaged_file_ends_in_an_analysis_or_a_clear_error(read):
+    rng, outcomes = random.Random(0), set()
+    junk = ["", "-1", "1e400", "NaN", "0", '"', "x", "1,2", "2019", "\x00", "0.5", "9" * 30]
+    for _ in range(60):
+        rows = [line.split(",") for line in rng.choice([DAILY, MEANS]).splitlines()]
+        for _ in range(rng.randint(1, 2)):
+            rng.choice(rows)[rng.randrange(4)] = rng.choice(junk)
+        try:
+            analysis = ab.analyze(read("\n".join(map(",".join, rows))))
+        except ab.InputError:
+            outcomes.add("refused")
+        else:
+            outcomes.add("read")
+            assert np.isfinite(analysis.adjusted[analysis.pulls > 0]).all()
+    assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.skipif(not DATA.exists(), reason="The real logs are not part of the repository.")
+def test_adjusting_real_captions_closes_half_the_gap_to_an_independent_sample():
+    one, other = (
+        ab.analyze(ab.read_log(DATA / f"caption_519_{name}.csv"))
+        for name in ("lilucb", "roundrobin")
+    )
+    raw_gap = adjusted_gap = 0
+    for own, fresh in ((one, other), (other, one)):
+        top = np.argsort(-own.raw, kind="stable")[:10]
+        elsewhere = np.mean([fresh.raw[fresh.labels.index(own.labels[arm])] for arm in top])
+        raw_gap += abs(own.raw[top].mean() - elsewhere)
+        adjusted_gap += abs(own.adjusted[top].mean() - elsewhere)
+    assert adjusted_gap < raw_gap / 2
