@@ -21,6 +21,7 @@ METHODS = [
     "exponential",
     "gamma",
     "beta",
+    "binomial",
     "poisson",
 ]
 
@@ -51,6 +52,8 @@ class Calls(ab.Arm):
             return random.gamma(self.a)
         if self.method == 7:
             return random.beta(self.a, self.b)
+        if self.method == 8:
+            return float(random.binomial(int(self.a), self.b))
         return float(random.poisson(self.a))
 
 

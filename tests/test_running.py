@@ -227,4 +227,4 @@ def test_limits_of_size():
     with pytest.raises(ab.LimitError, match="keep_runs"):
         UNEVEN.simulate(ARMS, 10**9, keep_runs=True)
     with pytest.raises(ab.LimitError, match="path"):
-        ab.Experiment(FaultySampler(2), ab.FixedHorizon(10**9)).simulate(ARMS, 1)
+        ab.Experiment(ab.Delayed(ab.Greedy(), 3), ab.FixedHorizon(10**9)).simulate(ARMS, 1)

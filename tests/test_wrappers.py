@@ -1,6 +1,7 @@
 """Batches, delays, floors, dropped arms, lower-is-better and drift, against plain arithmetic."""
 
 import attrs
+import catalogue
 import numpy as np
 import pytest
 import reference
@@ -229,3 +230,49 @@ class Remembers(ab.Sampler):
 def test_bad_input(make, message):
     with pytest.raises(ab.InputError, match=message):
         ab.Experiment(make(), ab.FixedHorizon(5)).predict(3)
+
+
+def test_a_random_choice_among_survivors_is_adaptive():
+    stopping = ab.KeepBest([10], k=1) | ab.FixedHorizon(10)
+    experiment = ab.Experiment(ab.RoundRobin(), stopping, ab.RandomArm(), ab.Trough())
+    assert experiment.predict(10).chosen.sign is ab.Sign.UNDETERMINED
+    log = ab.Log.of_pulls([0, 1] * 5, np.arange(10.0), 2)
+    with pytest.raises(ab.InputError, match="Name it with chosen"):
+        ab.analyze(log, attrs.evolve(experiment, chooser=ab.BestMean(), rewinder=None))
+
+
+def test_no_built_in_sampler_reads_a_control_that_has_its_own_share():
+    for inner in catalogue.of_kind(ab.Sampler):
+        sampler = ab.ControlShare(inner, 0.5)
+        if catalogue.suits(sampler, 3) and sampler.monotonicity(0, 3).blind:
+            if isinstance(inner, ab.Delayed):  # It needs the path.
+                continue
+            low, high = (
+                ab.allocation_probabilities(sampler, [5, 4, 4], [total, 1, 3]).value
+                for total in (0, 5)
+            )
+            np.testing.assert_allclose(low, high, atol=1e-12, err_msg=str(inner))
+
+
+def test_required_pulls_hold_back_drops_and_are_watched_pull_by_pull():
+    arms = [ab.Gaussian(0), ab.Gaussian(-3)]
+    dropping = ab.DropByZ(10, sd=1).after_pulls(50) | ab.FixedHorizon(400)
+    late = ab.FixedHorizon(2000).after_pulls(1500) | ab.FixedHorizon(20_000)
+    for stopping, least in ((dropping, 50), (late, 1500)):
+        result = ab.Experiment(ab.RoundRobin(), stopping).simulate(arms, 3, rng=0)
+        assert result.pulls.value[1] == least
+
+
+def test_initial_pulls_cannot_outlast_a_look_that_drops_arms():
+    stopping = ab.KeepBest([10], k=1) | ab.FixedHorizon(60)
+    with pytest.raises(ab.InputError, match="initial pulls"):
+        ab.Experiment(ab.BurnIn(ab.RoundRobin(), 20), stopping).predict(2)
+
+
+def test_a_subclass_of_a_test_with_several_endings_keeps_its_own_decision():
+    class Never(ab.RepeatedZTest):
+        def should_stop(self, history, random):
+            return False
+
+    experiment = ab.Experiment(ab.RoundRobin(), Never([10, 20]) | ab.FixedHorizon(30))
+    assert experiment.replay(np.tile([0, 9.0], (15, 1)), compiled=False).stopping_time == 30

@@ -192,6 +192,11 @@ def _winner(study: Study) -> int | None:
     chooser = study.design.acting.chooser if study.design else best
     if chooser is None:
         return None
+    if study.design and study.design.stopping.drops_arms:
+        raise InputError(
+            f"{study.design.stopping} drops arms, so the best mean may not be the winner's. "
+            "Name it with chosen."
+        )
     variances = np.zeros(log.n_arms) if log.variances is None else log.variances
     scratch, pulls = np.zeros(chooser.scratch_size(log.n_arms)), log.pulls.astype(float)
     history: Any = TotalsHistory(int(pulls.sum()), pulls, log.totals, variances, scratch)
@@ -214,6 +219,10 @@ def _explanation(
         signs = [prediction.chosen] if prediction.chosen else prediction.arms
         verdict = prediction.conditional[study.chosen or 0] if prediction.conditional else signs[0]
         if {one.sign for one in signs} == {Sign.ZERO}:
+            if {one.sign for one in prediction.arms} != {Sign.ZERO}:
+                return (
+                    "Under this design the winner's raw mean is unbiased, but another arm's is not."
+                )
             return "Under this design the raw means are unbiased."
         if len({one.sign for one in signs}) > 1:
             return (

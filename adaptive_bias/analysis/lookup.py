@@ -1,6 +1,5 @@
 """Estimators by name: the built-in ones, and any that plugins offer."""
 
-import functools
 import inspect
 import reprlib
 from collections.abc import Iterable
@@ -18,7 +17,6 @@ class _BuiltIn:
         return [cls for cls in offered if issubclass(cls, Estimator)]
 
 
-@functools.cache
 def catalogue() -> registry.Catalogue:
     """Everything that is installed, the built-in estimators included."""
     return registry.installed_with(_BuiltIn())

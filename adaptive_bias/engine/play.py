@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from adaptive_bias.compilable import Kernel, call_kernel
+from adaptive_bias.engine import kernels, picking
 from adaptive_bias.engine.allocation import allocate, outcomes_of
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.block import FAILED, Block
@@ -112,6 +113,10 @@ def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tup
         _blame_arms(block)
         number, t, active = block.last_call
         failed, arguments = program.steps[number].stage, (t, active, program.steps[number].part)
+        if not errors and failed.kernel is kernels.index and arguments[2]:
+            # That step also counts the pull, which must not happen twice.
+            picking.store_arms([block], None, *arguments)
+            arguments = (t, active, 0)
         if not errors:
             # Compiled code cannot say what went wrong, but the same step in Python can.
             _guarded(failed.kernel, [block], failed.parts, arguments, errors)

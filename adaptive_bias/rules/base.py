@@ -369,16 +369,14 @@ class AfterPulls(StoppingRule):
     def seeks_high_rewards(self) -> bool:  # type: ignore[override]
         return self.rule.seeks_high_rewards
 
-    def next_look(self, t: int) -> int:
-        return self.rule.next_look(t)
-
     def should_stop(self, history: History, random: Random) -> bool:
-        if not self.rule.should_stop(history, random):
-            return False
-        fewest = self.pulls
+        is_open = True
         for arm in range(history.n_arms):
-            fewest = min(fewest, history.pulls(arm))
-        return fewest >= self.pulls
+            is_open &= history.pulls(arm) >= self.pulls or not history.is_active(arm)
+        # A rule with a memory must see every round, but one that drops arms has to wait.
+        return (
+            (is_open or not self.drops_arms) and self.rule.should_stop(history, random) and is_open
+        )
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         claim = self.rule.monotonicity(arm, n_arms)

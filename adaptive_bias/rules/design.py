@@ -76,6 +76,7 @@ class Design:
         n_arms = arms if isinstance(arms, int) else len(arms)
         if self.stopping.drops_arms:
             self.sampler.check_wrapped(self.stopping, n_arms)
+            self._check_drops_come_late(n_arms)
         for rule in self.rules:
             rule.check(n_arms)
             if isinstance(rule, StoppingRule):
@@ -89,6 +90,21 @@ class Design:
                         f"{rule.domain.value}, but arm {number} is {arm!r}. "
                         f"Use other arms or another {rule.kind}."
                     )
+
+    def _check_drops_come_late(self, n_arms: int) -> None:
+        opening = self.sampler.initial_pulls * n_arms
+        for rule in self.stopping.parts:
+            # At the very start nothing has the data to drop an arm, however early it looks.
+            if rule.drops_arms and n_arms <= rule.next_look(0) < opening:
+                raise InputError(
+                    f"{rule} can drop an arm at t = {rule.next_look(0)}, but the initial pulls go "
+                    f"on to t = {opening} and take no notice. Look later, or use fewer of them."
+                )
+
+    def chooses_at_random(self, n_arms: int) -> bool:
+        """Whether the chooser reads only which arms are eligible, and all are sure to be."""
+        is_blind = self.chooser is not None and self.chooser.nonadaptive_once_all_pulled
+        return is_blind and min(self.least_pulls(n_arms)) > 0 and not self.stopping.drops_arms
 
     def least_pulls(self, n_arms: int) -> tuple[int, ...]:
         """The pulls that each arm is sure to have when the run stops."""

@@ -100,6 +100,11 @@ class MirroredSampler(Mirror, Sampler):  # type: ignore[override]
     def has_probabilities(self) -> bool:
         return self.rule.has_probabilities()
 
+    def allocate(
+        self, history: History, rounds: int, counts: NDArray[np.float64], random: Random
+    ) -> None:
+        self.rule.allocate(MirrorView(history, self._ceiling), rounds, counts, random)
+
     def steady_until(self, t: int, n_arms: int) -> int:
         return self.rule.steady_until(t, n_arms)
 

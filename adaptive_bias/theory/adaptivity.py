@@ -63,9 +63,9 @@ def of_chosen_arm(design: Design, fixed: Sequence[Adaptivity]) -> Adaptivity | N
         return None
     arms = tuple(arm for arm in range(n_arms) if chooser.can_choose(arm, n_arms))
     least = {fixed[arm].least_pulls for arm in arms}
-    is_fair = set(declared(chooser, n_arms)) == {Monotonicity.NONADAPTIVE} or (
-        chooser.nonadaptive_once_all_pulled and all(each.least_pulls for each in fixed)
-    )
+    is_fair = set(declared(chooser, n_arms)) == {
+        Monotonicity.NONADAPTIVE
+    } or design.chooses_at_random(n_arms)
     return Adaptivity(
         arms=arms,
         least_pulls=min(least, default=0),

@@ -260,7 +260,7 @@ def _situations(
     is_idle = n_arms == 1 or _ends_in_initial_pulls(design, n_arms)
     sampling = _claims(design.sampler, n_arms, nonadaptive=is_idle)
     stopping = _claims(design.stopping, n_arms)
-    fair = n_arms == 1 or bool(chooser and chooser.nonadaptive_once_all_pulled and min(least))
+    fair = n_arms == 1 or design.chooses_at_random(n_arms)
     choosing = _claims(chooser, n_arms, nonadaptive=fair) if chooser else None
     if choosing and chooser and chooser.nonadaptive_once_all_pulled and fair:
         # That every arm is pulled is the word of the sampler and the stopping rule.

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import MAX_PULLS, checked, real, whole
+from adaptive_bias.rules.base import count_active
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.optimism import optimistic_with_two_arms
@@ -99,12 +100,13 @@ class PlayTheWinner(WeightedSampler):
     domain = Domain.BINARY
 
     def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
-        failures = 0.0
+        failures, others = 0.0, max(count_active(history) - 1, 1)
         for arm in range(history.n_arms):
-            failures += history.pulls(arm) - history.total(arm)
+            if history.is_active(arm):
+                failures += history.pulls(arm) - history.total(arm)
         for arm in range(history.n_arms):
-            elsewhere = failures - (history.pulls(arm) - history.total(arm))
-            earned = history.total(arm) + elsewhere / max(history.n_arms - 1, 1)
+            elsewhere = max(failures - (history.pulls(arm) - history.total(arm)), 0.0)
+            earned = history.total(arm) + elsewhere / others
             weights[arm] = self.balls + self.added * earned
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:

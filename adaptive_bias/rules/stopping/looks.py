@@ -120,7 +120,9 @@ class SequentialTest(AtLooks):
     @property
     def parts(self) -> tuple[StoppingRule, ...]:
         endings = self._endings()
-        return (self,) if len(endings) == 1 else tuple(Ending(self, code) for code in endings)
+        # Endings ask for the verdict, so they would pass over a subclass's own should_stop.
+        is_whole = len(endings) == 1 or not self._is_as_recent("parts", "should_stop")
+        return (self,) if is_whole else tuple(Ending(self, code) for code in endings)
 
     def _claim(self, ending: int, arm: int) -> Monotonicity:
         if ending == RUN_OUT:
