@@ -57,6 +57,7 @@ SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "capitals": lambda text: header_and_rows(text, header=str.upper),
     "blank rows": lambda text: text.replace("\n", "\n\n"),
+    "rows of spaces": lambda text: text.replace("\n", "\n  \n"),
     "a title": lambda text: "Export of the spring test\n\n" + text,
     "newest first": lambda text: header_and_rows(text, rows=reversed),
 }
@@ -130,6 +131,7 @@ def test_several_experiments_are_not_pooled_silently(read, tmp_path):
         (DAILY + "2019-06-30,058875,1,1\n", {}, "Row 7.*second row"),
         (DAILY, {"arm": "varient"}, "Did you mean 'variant'"),
         ("day,arm,n,successes\n01/02/2024,a,5,1\n02/01/2024,a,3,1\n", {}, "day_first"),
+        (DAILY.replace("control", "Control", 1), {}, "one arm or two"),
         ("a,b\n1,2\n", {}, "arm="),
         ("", {}, "no header"),
     ],

@@ -1,6 +1,7 @@
 """What every layout needs of its rows: their arms, their order, and checks of their values."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from adaptive_bias.logs.values import Flags, Kind, Table, natural
 
 Integers = NDArray[np.int64]
 
+_FEW_ARMS = 100
 _CONTROLS = ("control", "baseline", "placebo", "original")
 
 
@@ -38,12 +40,27 @@ class Rows:
             lambda i: f"{self.table.cell(column, i)}. Give the row's arm, or remove the row.",
         )
         labels = in_order([found.texts[code] for code in found.present() if code])
-        if len({label.casefold() for label in labels}) < len(labels):
-            self.notes.append("Some labels differ only in letter case. They are separate arms.")
+        self._check_spelling(labels)
         numbers = {label: k for k, label in enumerate(labels)}
         arm = np.array([numbers.get(text, -1) for text in found.texts], np.int32)[found.codes]
         self.check_one_experiment(arm)
         return labels, arm
+
+    def _check_spelling(self, labels: Sequence[str]) -> None:
+        """Among a few arms, two labels that are all but the same are likely one arm, mistyped."""
+        first: dict[str, str] = {}
+        for label in labels:
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if (other := first.setdefault(plain, label)) == label:
+                continue
+            if len(labels) <= _FEW_ARMS:
+                raise InputError(
+                    f"The labels {other!r} and {label!r} may be one arm or two. Spell them alike, "
+                    "or rename one."
+                )
+            self.notes.append(
+                "Some labels differ only in case or a full stop. They are separate arms."
+            )
 
     def check_one_experiment(self, arm: NDArray[np.int32] | None = None) -> None:
         """Refuse rows that differ in a column such as ``experiment_id``."""

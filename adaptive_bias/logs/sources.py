@@ -8,6 +8,7 @@ import os
 import re
 import reprlib
 import tempfile
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -163,6 +164,12 @@ def _find_header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
     return max(options, key=lambda option: option[0])[1:]
 
 
+def _tidied(lines: str) -> str:
+    """Whole lines, with those of only spaces emptied, and accents in one form."""
+    emptied = re.sub(r"\n[ \t]+(?=\n|$)", "\n", "\n" + lines)[1:]
+    return unicodedata.normalize("NFC", emptied)
+
+
 def _text(connection: Any, path: Path, scratch: Path, encoding: str, notes: list[str]) -> Source:
     # DuckDB is given a plain copy: UTF-8, with one kind of line end and nothing above the data.
     copy = scratch / "rows.csv"
@@ -175,9 +182,9 @@ def _text(connection: Any, path: Path, scratch: Path, encoding: str, notes: list
         separator, above, names = _find_header(head)
         lines = iter(head)
         top = list(itertools.islice(csv.reader(lines, delimiter=separator), above))
-        out.write("\n" * above + "".join(lines))  # Blank lines keep the rows' numbers.
-        while chunk := file.read(1 << 20):
-            out.write(chunk)
+        out.write("\n" * above + _tidied("".join(lines)))  # Blank lines keep the rows' numbers.
+        while chunk := file.read(1 << 20) + file.readline():
+            out.write(_tidied(chunk))
     if any(cell.strip() for row in top[:-1] for cell in row):
         notes.append(f"Took row {above} as the header, and skipped what is above it.")
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(names)))
