@@ -14,7 +14,7 @@ from adaptive_bias.engine.kernels import rule_random
 from adaptive_bias.engine.race import checked_total
 from adaptive_bias.randomness import Random, keys
 from adaptive_bias.rules import Design
-from adaptive_bias.rules.base import pulls_in_turn
+from adaptive_bias.rules.sharing import pulls_in_turn
 
 MAX_LEAPS = 100_000
 

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_arm, check_probabilities, checked, whole
 from adaptive_bias.randomness import Random
-from adaptive_bias.rules.base import Chooser, rescale
+from adaptive_bias.rules.base import Chooser
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
+from adaptive_bias.rules.sharing import rescale
 
 
 def _is_eligible(history: History, arm: int) -> bool:

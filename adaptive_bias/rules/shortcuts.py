@@ -16,8 +16,9 @@ from adaptive_bias.compilable import counter, reject, u64
 from adaptive_bias.parameters import one_of, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import pick
-from adaptive_bias.rules.base import Rewinder, Sampler, count_active, pull_any, rescale
+from adaptive_bias.rules.base import Rewinder, Sampler
 from adaptive_bias.rules.history import ArmStats, History
+from adaptive_bias.rules.sharing import count_active, pull_any, rescale
 
 
 @attrs.frozen

@@ -8,10 +8,11 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_arm, real, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import pick
-from adaptive_bias.rules.base import Sampler, count_active, is_built_in, pull_any
+from adaptive_bias.rules.base import Sampler, is_built_in
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.wrapper import Wrapper
+from adaptive_bias.rules.sharing import count_active, pull_any
 from adaptive_bias.rules.shortcuts import IndexSampler, WeightedSampler
 from adaptive_bias.rules.views import WithoutArm
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from adaptive_bias.parameters import MAX_PULLS, check_list, check_whole, checked, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import locate, pick
-from adaptive_bias.rules.base import Sampler, is_built_in, is_deaf, pull_any, spread_evenly
+from adaptive_bias.rules.base import Sampler, is_built_in, is_deaf
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.wrapper import Wrapper
+from adaptive_bias.rules.sharing import pull_any, spread_evenly
 from adaptive_bias.rules.shortcuts import WeightedSampler
 from adaptive_bias.rules.views import EarlierView, snapshot_size
 

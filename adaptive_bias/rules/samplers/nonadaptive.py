@@ -11,9 +11,10 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import MAX_PULLS, check_probabilities, checked
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import cumulative, locate
-from adaptive_bias.rules.base import Sampler, count_active, pulls_in_turn, rescale, spread_evenly
+from adaptive_bias.rules.base import Sampler
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
+from adaptive_bias.rules.sharing import count_active, pulls_in_turn, rescale, spread_evenly
 
 
 @attrs.frozen

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import MAX_PULLS, checked, real, whole
-from adaptive_bias.rules.base import count_active
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.optimism import optimistic_with_two_arms
 from adaptive_bias.rules.samplers.posterior import ThompsonSampler
+from adaptive_bias.rules.sharing import count_active
 from adaptive_bias.rules.shortcuts import WeightedSampler
 
 

@@ -8,10 +8,10 @@ import attrs
 from adaptive_bias.arms import Domain
 from adaptive_bias.parameters import checked, real, whole
 from adaptive_bias.randomness import Random
-from adaptive_bias.rules.base import count_active
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.samplers.posterior import ThompsonSampler
 from adaptive_bias.rules.samplers.trials import check_model
+from adaptive_bias.rules.sharing import count_active
 from adaptive_bias.rules.stopping.evidence import (
     NO_ARM,
     ZStatistic,
