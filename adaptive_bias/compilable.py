@@ -7,6 +7,7 @@ machine-code twin in `adaptive_bias.engine.intrinsics`.
 import ctypes
 import numbers
 import reprlib
+from struct import Struct
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +17,11 @@ from adaptive_bias.errors import RuleError
 
 _Class = TypeVar("_Class", bound=type)
 
+FEW = 8
+"""So many arms fit in a processor's registers."""
+
 STRUCTS: set[type] = set()
+_REAL, _WORD = Struct("d"), Struct("Q")
 
 Kernel = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
 RealFunction = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * 2)
@@ -38,6 +43,18 @@ def signed(value: int) -> int:
     return value - (value >> 63 << 64)
 
 
+def bits_of(value: float) -> int:
+    """A float's 64 bits."""
+    bits: int = _WORD.unpack(_REAL.pack(value))[0]
+    return bits
+
+
+def from_bits(bits: int) -> float:
+    """The float with these 64 bits."""
+    value: float = _REAL.unpack(_WORD.pack(bits))[0]
+    return value
+
+
 def rarely() -> None:
     """Mark the calling function as a rare path, to be kept out of the loops that call it."""
 
@@ -50,6 +67,16 @@ def counter() -> list[int]:
 def record(records: Any, number: int) -> Any:
     """One of the objects that a kernel was given."""
     return records[number]
+
+
+def record_of_few(records: Any, number: int) -> Any:
+    """`record`, among the first `FEW`. Compiled, it selects from all, which vectorises."""
+    return records[number]
+
+
+def few_reals() -> Any:
+    """A buffer of `FEW` numbers. Compiled, it lasts until the calling function returns."""
+    return np.zeros(FEW).data
 
 
 def window(buffer: Any, start: int, size: int) -> NDArray[np.float64]:

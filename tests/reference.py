@@ -3,6 +3,7 @@
 It shares the rules and the addresses of the random numbers with the engine, and nothing else.
 """
 
+import itertools
 import math
 import statistics
 from types import SimpleNamespace
@@ -98,9 +99,10 @@ class ReferenceRun:
         return self.history
 
     def race(self, weights):
-        if len(weights) == 2:
-            u = self.uniform(keys.DRAW_STREAM, self.history.t)
-            return 0 if u * sum(weights) < weights[0] else 1
+        if len(weights) == 2 or not self.quantile:
+            running = list(itertools.accumulate(weights))
+            level = self.uniform(keys.DRAW_STREAM, self.history.t) * running[-1]
+            return next(arm for arm, reached in enumerate(running) if level < reached)
         running = [(k, self.history.pulls(k) + 1) for k, weight in enumerate(weights) if weight]
         for arm, pull in running:
             fresh = -math.log(self.uniform(keys.DRAW_STREAM, pull, arm))

@@ -455,9 +455,10 @@ def contradictions(result):
 def test_no_sign_of_a_random_composition_is_contradicted():
     used, compared = set(), collections.Counter()
     everything = set(catalogue.by_class(catalogue.RULES + catalogue.ARMS))
+    everything.remove(ab.LargestDeviation)  # It has no direction, so nothing has a sign after it.
     for seed, (experiment, arms) in enumerate(compositions(0, catalogue.RULES)):
         # Some rules rarely leave room for a sign, so go on until each has been seen.
-        kinds = {type(part) for part in (*experiment.rules, *arms)}
+        kinds = {type(getattr(part, "test", part)) for part in (*experiment.rules, *arms)}
         if seed >= 700 and (used == everything or seed > 20_000):
             break
         if seed >= 700 and kinds <= used:

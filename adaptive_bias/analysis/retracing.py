@@ -11,8 +11,8 @@ from adaptive_bias.compilable import as_truth, as_whole, record, reject, struct,
 from adaptive_bias.engine.chances import READS_ORDER
 from adaptive_bias.engine.exact_calls import Call
 from adaptive_bias.engine.exact_kernels import NoRandom
+from adaptive_bias.engine.kernels import KernelFunction
 from adaptive_bias.engine.records import record_of
-from adaptive_bias.engine.stages import KernelFunction
 from adaptive_bias.errors import RuleError
 from adaptive_bias.logs.log import Floats, Log
 from adaptive_bias.rules import ArmStats, Chooser, Rule, Sampler, StoppingRule

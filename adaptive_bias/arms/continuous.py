@@ -6,6 +6,7 @@ import attrs
 
 from adaptive_bias.arms.base import Arm
 from adaptive_bias.arms.tails import GammaFamily, GaussianFamily, SubGaussian, Tail
+from adaptive_bias.elementary import exp
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import real
 from adaptive_bias.randomness import Random
@@ -162,7 +163,7 @@ class Pareto(Arm):
         _require_mean(self, "shape")
 
     def draw(self, random: Random) -> float:
-        return self.scale * math.exp(random.exponential() / self.shape)
+        return self.scale * exp(random.exponential() / self.shape)
 
     @property
     def mean(self) -> float:

@@ -16,6 +16,7 @@ from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 _LANES = 256
 _LANES_WITH_PYTHON = 64
 _LANES_WITH_SCIPY = 4096
+_LANES_WITH_TREE = 16
 _BLOCK_BYTES = 64 * 2**20
 MAX_PATH_BYTES = 4 * 2**30
 
@@ -33,6 +34,8 @@ def _lanes(program: Program, batch: Batch, bytes_per_run: int) -> int:
         wanted = _LANES_WITH_PYTHON
     elif any(stage.kernel is draw_quantiles for stage in program.groups):
         wanted = _LANES_WITH_SCIPY
+    elif program.leaves:  # A tree is read at random, so the block should fit the processor's cache.
+        wanted = min(max(2**15 // program.leaves, _LANES_WITH_TREE), _LANES)
     return max(1, min(wanted, n_runs, _BLOCK_BYTES // bytes_per_run))
 
 
@@ -69,7 +72,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
             "total": n_arms + 1,
             "squares": (n_arms + 1) * program.keeps_variance,
             "index": (n_arms + 1) * program.has_indices,
-            "clock": n_arms,
+            "clock": n_arms * program.races,
             "runner_up": 1,
             "best_score": kept,
             "kept_total": kept,
@@ -80,7 +83,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
     count_rows, counts = _matrix(
         {
             "pulls": n_arms + 1,
-            "clock_pull": n_arms,
+            "clock_pull": n_arms * program.races,
             "kept_pulls": kept,
             "kept_time": kept,
             "dropped": n_arms * drops_arms,
@@ -100,6 +103,9 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "run_key": wholes["run_key"].view(np.uint64),
         "key": wholes["key"].view(np.uint64),
         "listed": _flat(stride, np.int64),
+        "bits": _flat(stride, np.int64),
+        "looks": np.array([t for step in program.steps for t in (*step.looks, 0)], dtype=np.int64),
+        "tree": _flat(4 * program.leaves * lanes, np.float64),
         "forced": _flat(stride, np.int64),
         "real_rows": real_rows,
         "count_rows": count_rows,
@@ -122,7 +128,8 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "stop_times": _given(none if batch.stop_times is None else batch.stop_times, np.int64),
         "cancelled": batch.cancelled,
         "last_call": np.full(3, -1, dtype=np.int64),
-        "weights": _flat(n_arms, np.float64),
+        "weights": _flat(n_arms * stride, np.float64),
+        "by_arm": _flat(n_arms, np.float64),
         "path_arm": _flat(keeps_path * lanes * limit, np.int32),
         "path_reward": _flat(keeps_path * lanes * limit, np.float64),
         "pull_time": _flat(keeps_pull_times * lanes * n_arms * limit, np.int32),
@@ -147,6 +154,8 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         n_steps=len(program.steps),
         exploration=program.exploration,
         uniform_ties=getattr(program.acting.sampler, "breaks_ties_uniformly", True),
+        races=program.races,
+        leaves=program.leaves,
         rewinds=bool(kept),
         drops_arms=drops_arms,
         keeps_variance=program.keeps_variance,

@@ -18,7 +18,7 @@ Keys = Annotated[Any, "uint64"]
 SAMPLER, CHOOSER, REWINDER, FIRST_STOPPER = range(4)
 
 # The columns of the table of steps.
-KERNEL, PARAMETERS, PART, FROM_T, UNTIL_T, AFTER_PULL, STEP_WIDTH = range(7)
+KERNEL, PARAMETERS, PART, FROM_T, UNTIL_T, AFTER_PULL, FIRST_LOOK, LOOK, STEP_WIDTH = range(9)
 
 GROUP = 8
 """Lanes that are checked at once. Every row has this many to spare."""
@@ -46,8 +46,10 @@ class Block:
     steps: Wholes
     n_round_steps: int
     n_steps: int
+    looks: Wholes
     exploration: float
     uniform_ties: bool
+    races: bool
     drops_arms: bool
     keeps_variance: bool
     n_leaps: int
@@ -106,10 +108,12 @@ class Block:
     # Work space for one step.
     forced: Wholes
     listed: Wholes
+    bits: Wholes
     normal: Reals
     reward: Reals
     value: Reals
     weights: Reals
+    by_arm: Reals
 
     # State by slot.
     rewinds: bool
@@ -118,6 +122,8 @@ class Block:
     path_arm: Counts
     path_reward: Reals
     pull_time: Counts
+    leaves: int
+    tree: Reals
     scratch_width: int
     scratch_start: Wholes
     scratch: Reals

@@ -11,8 +11,10 @@ from adaptive_bias.engine.block import (
     AFTER_PULL,
     CUT,
     FAILED,
+    FIRST_LOOK,
     FROM_T,
     KERNEL,
+    LOOK,
     PARAMETERS,
     PART,
     STEP_WIDTH,
@@ -52,6 +54,8 @@ def _start(block: Block, first: int, count: int) -> None:
         block.count_rows[cell] = 0
     for cell in range(count * block.scratch_width):
         block.scratch[cell] = 0.0
+    for step in range(block.n_steps):
+        block.steps[step * STEP_WIDTH + LOOK] = block.steps[step * STEP_WIDTH + FIRST_LOOK]
     for lane in range(count):
         seed = block.seeds[(first + lane) * block.seed_stride]
         block.run_key[lane] = keys.run_key(seed, block.run_numbers[first + lane])
@@ -63,9 +67,17 @@ def _take_steps(block: Block, first: int, end: int, t: int, active: int) -> int:
     steps, stopped = block.steps, 0
     for step in range(first, end):
         row = step * STEP_WIDTH
-        if steps[row + FROM_T] <= t < steps[row + UNTIL_T]:
-            now, part = block.next_t[0] if steps[row + AFTER_PULL] else t, steps[row + PART]
-            kernel, parameters = steps[row + KERNEL], steps[row + PARAMETERS]
+        now, look = (
+            block.next_t[0] if steps[row + AFTER_PULL] else t,
+            block.looks[steps[row + LOOK]],
+        )
+        if steps[row + FROM_T] <= t < steps[row + UNTIL_T] and now >= look:
+            steps[row + LOOK] += look > 0  # Each list of looks ends in a 0.
+            kernel, parameters, part = (
+                steps[row + KERNEL],
+                steps[row + PARAMETERS],
+                steps[row + PART],
+            )
             result = call_kernel(kernel, block.address, parameters, now, active, part)
             if result == FAILED:
                 # Noted so that the step can be repeated in Python, which can say what is wrong.

@@ -11,9 +11,9 @@ from adaptive_bias.compilable import call_kernel
 from adaptive_bias.engine.block import FAILED
 from adaptive_bias.engine.cache import Compiled, compiled
 from adaptive_bias.engine.fingerprint import digest
+from adaptive_bias.engine.kernels import KernelFunction
 from adaptive_bias.engine.moments import Floats
 from adaptive_bias.engine.records import Layout, address_of, pack, record_of
-from adaptive_bias.engine.stages import KernelFunction
 from adaptive_bias.errors import RuleError
 from adaptive_bias.rules import Rule, StoppingRule
 from adaptive_bias.rules.mirrors import name_of

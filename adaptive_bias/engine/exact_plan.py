@@ -9,8 +9,8 @@ import attrs
 from adaptive_bias.arms import Arm, Bernoulli
 from adaptive_bias.engine import exact_kernels
 from adaptive_bias.engine.chances import READS_ORDER
+from adaptive_bias.engine.kernels import KernelFunction
 from adaptive_bias.engine.records import record_of
-from adaptive_bias.engine.stages import KernelFunction
 from adaptive_bias.errors import InputError, LimitError
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules import (

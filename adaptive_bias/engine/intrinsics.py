@@ -2,7 +2,8 @@
 
 # mypy: disable-error-code="attr-defined, misc, untyped-decorator"
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numba
@@ -12,6 +13,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 
 from adaptive_bias import compilable
+from adaptive_bias.compilable import FEW
 from adaptive_bias.engine.records import Field
 
 _WORD = ir.IntType(64)
@@ -120,36 +122,71 @@ def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -
     return array._getvalue()
 
 
-def _load(context: Any, builder: Any, struct: StructType, words: Iterator[Any]) -> Any:
-    def load(word: Any, kind: Any) -> Any:
-        return builder.load(builder.bitcast(word, kind.as_pointer()))
-
+def _load(context: Any, builder: Any, struct: StructType, read: Callable[[Any], Any]) -> Any:
+    """Build a record, where ``read`` gives its next word as a given type."""
     values = []
     for member in struct.members:
         if isinstance(member, StructType):
-            values.append(_load(context, builder, member, words))
+            values.append(_load(context, builder, member, read))
         elif isinstance(member, types.Array):
-            data = load(next(words), cgutils.voidptr_t)
-            shape = [load(next(words), _WORD) for _ in range(member.ndim)]
+            data = read(cgutils.voidptr_t)
+            shape = [read(_WORD) for _ in range(member.ndim)]
             values.append(_array(context, builder, member, data, shape))
         elif member == types.boolean:
-            values.append(builder.icmp_signed("!=", load(next(words), _WORD), _WORD(0)))
+            values.append(builder.icmp_signed("!=", read(_WORD), _WORD(0)))
         else:
-            values.append(load(next(words), context.get_value_type(member)))
+            values.append(read(context.get_value_type(member)))
     return _bundle(context, builder, struct, values)
+
+
+def _reader(builder: Any, address: Any, struct: StructType, number: Any) -> Callable[[Any], Any]:
+    first = builder.inttoptr(address, _WORD.as_pointer())
+    start, offsets = builder.gep(first, [builder.mul(number, _WORD(_width(struct)))]), count()
+
+    def read(kind: Any) -> Any:
+        word = builder.gep(start, [_WORD(next(offsets))])
+        value = builder.load(builder.bitcast(word, kind.as_pointer()))
+        # No kernel writes to a record, so these loads may leave the loop.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    return read
 
 
 @intrinsic
 def _record(context: Any, records: Any, number: Any) -> Any:
-    struct, width = records.struct, _width(records.struct)
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.inttoptr(arguments[0], _WORD.as_pointer())
-        start = builder.gep(first, [builder.mul(arguments[1], _WORD(width))])
-        words = (builder.gep(start, [_WORD(i)]) for i in range(width))
-        return _load(context, builder, struct, words)
+        read = _reader(builder, arguments[0], records.struct, arguments[1])
+        return _load(context, builder, records.struct, read)
 
-    return struct(records, types.int64), generate
+    return records.struct(records, types.int64), generate
+
+
+@intrinsic
+def _record_of_few(context: Any, records: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, number = arguments
+        readers = [_reader(builder, address, records.struct, _WORD(i)) for i in range(FEW)]
+
+        def read(kind: Any) -> Any:
+            values, bit = [reader(kind) for reader in readers], 1
+            while len(values) > 1:
+                is_odd = builder.icmp_signed("!=", builder.and_(number, _WORD(bit)), _WORD(0))
+                pairs = zip(values[::2], values[1::2], strict=True)
+                values, bit = [builder.select(is_odd, odd, even) for even, odd in pairs], 2 * bit
+            return values[0]
+
+        return _load(context, builder, records.struct, read)
+
+    return records.struct(records, types.int64), generate
+
+
+@intrinsic
+def _few_reals(context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.DoubleType(), size=FEW)
+
+    return types.CPointer(types.float64)(), generate
 
 
 @intrinsic
@@ -226,15 +263,29 @@ def _converter(result: Any, *accepted: Any) -> Any:
     return convert
 
 
+def _reinterpreter(source: Any, result: Any) -> Any:
+    @intrinsic
+    def reinterpret(context: Any, value: Any) -> Any:
+        return result(source), lambda context, builder, signature, arguments: builder.bitcast(
+            arguments[0], context.get_value_type(result)
+        )
+
+    return reinterpret
+
+
 TWINS: dict[Callable[..., Any], Any] = {
     compilable.u64: _converter(types.uint64, types.Integer),
     compilable.signed: _converter(types.int64, types.Integer),
     compilable.as_whole: _converter(types.int64, types.Integer, types.Boolean),
     compilable.as_real: _converter(types.float64, types.Float, types.Integer, types.Boolean),
     compilable.as_truth: _converter(types.boolean, types.Boolean),
+    compilable.bits_of: _reinterpreter(types.float64, types.uint64),
+    compilable.from_bits: _reinterpreter(types.uint64, types.float64),
     compilable.rarely: _rarely,
     compilable.counter: _counter,
     compilable.record: _record,
+    compilable.record_of_few: _record_of_few,
+    compilable.few_reals: _few_reals,
     compilable.window: _window,
     compilable.call_kernel: _caller(types.int64, 5),
     compilable.call_real: _caller(types.float64, 2),

@@ -5,16 +5,43 @@ Each is compiled once per rule with the rule's method inlined, or runs as it sta
 exits, so that they can vectorise.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from adaptive_bias.compilable import as_real, as_truth, as_whole, counter, record, reject, window
-from adaptive_bias.engine.block import CHOOSER, FIRST_STOPPER, REWINDER, SAMPLER, Block
+from adaptive_bias.compilable import (
+    FEW,
+    as_real,
+    as_truth,
+    as_whole,
+    counter,
+    few_reals,
+    record,
+    record_of_few,
+    reject,
+    window,
+)
+from adaptive_bias.engine.block import CHOOSER, FAILED, FIRST_STOPPER, REWINDER, SAMPLER, Block
 from adaptive_bias.engine.history import LaneHistory, stats_at
-from adaptive_bias.engine.race import draw_by_weight
+from adaptive_bias.engine.weights import check_weights, is_total, is_weight
 from adaptive_bias.randomness import Random, keys
+
+KernelFunction = Callable[[Any, Any, int, int, int], int]
+
+
+@functools.cache
+def unrolled(kernel: KernelFunction, n_arms: int) -> KernelFunction:
+    """A kernel for one number of arms. Only with its loops over arms unrolled can it vectorise."""
+
+    def for_few_arms(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
+        # The test makes the number a constant in all that follows.
+        is_that_many = record(blocks, 0).n_arms == n_arms
+        return kernel(blocks, rules, t, active, part) if is_that_many else FAILED
+
+    return for_few_arms
 
 
 def rule_stream(block: Block, lane: int, stage: int) -> int:
@@ -59,14 +86,23 @@ def select_active(blocks: Any, rules: Any, t: int, active: int, part: int) -> in
 
 
 def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
-    """Set each lane's arm by `WeightedSampler.weigh`."""
+    """Fill in each lane's weights by `WeightedSampler.weigh`, and their total in ``value``."""
     block, rule = record(blocks, 0), record(rules, 0)
-    weights = window(block.weights, 0, block.n_arms)
+    buffer, are_usable = few_reals() if block.n_arms <= FEW else block.by_arm, True
+    weights = window(buffer, 0, block.n_arms)
     for lane in range(active):
         for arm in range(block.n_arms):
-            block.weights[arm] = 0.0
+            buffer[arm] = 0.0
         rule.weigh(LaneHistory(block, lane, SAMPLER, t, block.n_arms), weights)
-        block.arm[lane] = draw_by_weight(block, lane, t)
+        total = 0.0
+        for arm in range(block.n_arms):
+            block.weights[arm * block.stride + lane] = buffer[arm]
+            total += buffer[arm]
+            are_usable &= is_weight(buffer[arm])
+        block.value[lane] = total
+        are_usable &= is_total(total)
+    for lane in range(0 if are_usable else active):
+        check_weights(block, lane)
     return 0
 
 
@@ -182,16 +218,16 @@ def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
 
 
 def _reward(block: Block, arm: Any, t: int, lane: int) -> float:
-    key = block.key[lane]
-    return as_real(arm.draw_at(t, Random(key, key, counter(), False, 0.0, 0)))
+    key, normal = block.key[lane], block.normal[block.n_arms * block.stride + lane]
+    return as_real(arm.draw_at(t, Random(key, key, counter(), True, normal, 0)))
 
 
 def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
     """Fill in the rewards of the lanes that pulled one of a group of like arms."""
     block = record(blocks, 0)
-    if block.n_groups == 1:
+    if block.n_groups == 1 and block.n_arms <= FEW:
         for lane in range(active):
-            block.reward[lane] = _reward(block, record(arms, block.arm[lane]), t, lane)
+            block.reward[lane] = _reward(block, record_of_few(arms, block.arm[lane]), t, lane)
     else:
         for lane in range(active):
             arm = block.arm[lane]
@@ -205,7 +241,7 @@ def draw_quantiles(blocks: Any, arms: Any, t: int, active: int, group: int) -> i
     block = blocks[0]
     pulled = np.asarray(block.arm)[:active]
     shares: Any = keys.uniform(np.asarray(block.key)[:active])  # type: ignore[arg-type]
-    for arm in np.unique(pulled):
+    for arm in np.flatnonzero(np.bincount(pulled)):
         if block.group_of[arm] == group:
             lanes = np.flatnonzero(pulled == arm)
             np.asarray(block.reward)[lanes] = arms[block.member_of[arm]].quantiles(shares[lanes])

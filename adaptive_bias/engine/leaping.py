@@ -11,7 +11,7 @@ from adaptive_bias.compilable import counter, record, window
 from adaptive_bias.engine.block import SAMPLER, Block
 from adaptive_bias.engine.history import LaneHistory
 from adaptive_bias.engine.kernels import rule_random
-from adaptive_bias.engine.race import checked_total
+from adaptive_bias.engine.weights import check_weights
 from adaptive_bias.randomness import Random, keys
 from adaptive_bias.rules import Design
 from adaptive_bias.rules.sharing import pulls_in_turn
@@ -52,7 +52,7 @@ def leap_times(design: Design, arms: Sequence[Arm], *, always: bool) -> list[int
 def allocate(blocks: Any, rules: Any, t: int, active: int, opening: int) -> int:
     """Share the coming rounds among the arms by `Sampler.allocate`."""
     block, rule = record(blocks, 0), record(rules, 0)
-    counts, end = window(block.weights, 0, block.n_arms), block.next_t[0]
+    counts, end = window(block.by_arm, 0, block.n_arms), block.next_t[0]
     for lane in range(active):
         for arm in range(block.n_arms):
             in_turn = pulls_in_turn(end, arm, block.n_arms) - pulls_in_turn(t, arm, block.n_arms)
@@ -62,9 +62,9 @@ def allocate(blocks: Any, rules: Any, t: int, active: int, opening: int) -> int:
             rule.allocate(
                 history, end - t, counts, rule_random(block, lane, SAMPLER, t, 0, counter())
             )
-            checked_total(block)
         for arm in range(block.n_arms):
-            block.normal[arm * block.stride + lane] = counts[arm]
+            block.weights[arm * block.stride + lane] = counts[arm]
+        check_weights(block, lane)
     return 0
 
 
@@ -81,7 +81,7 @@ def draw_totals(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
 
 def _add_batch(block: Block, distribution: Any, arm: int, lane: int) -> None:
     cell = arm * block.stride + lane
-    before, count = int(block.pulls[cell]), int(block.normal[cell])
+    before, count = int(block.pulls[cell]), int(block.weights[cell])
     if count > 0:
         key = keys.step_key(block.run_key[lane], before, arm)
         total, squares = distribution.draw_total(count, Random(key, key, counter(), False, 0.0, 0))

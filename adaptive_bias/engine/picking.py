@@ -7,12 +7,16 @@ pull updates. `load_arms` and `store_arms` copy it from and to the arm's own row
 import math
 from typing import Any
 
-from adaptive_bias.compilable import rarely, record
+from adaptive_bias.compilable import rarely, record, signed, u64
 from adaptive_bias.engine.block import GROUP, SAMPLER, TIED, Block
-from adaptive_bias.engine.kernels import rule_stream
-from adaptive_bias.engine.race import draw_by_weight
+from adaptive_bias.engine.weights import race, share_at
 from adaptive_bias.randomness import keys
-from adaptive_bias.randomness.normal import normal
+from adaptive_bias.randomness.normal import normal_from
+
+FOR_REWARDS = 1
+
+_MOST_SWEPT_ARMS = 5
+"""With so few arms, a vectorised pass for each beats visiting each lane's own."""
 
 
 def take_turns(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
@@ -37,14 +41,25 @@ def explore(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
-def draw_normals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
-    """Draw each index's first normal ahead of time, so that the index kernel can vectorise."""
+def draw_normals(blocks: Any, _: Any, t: int, active: int, for_rewards: int) -> int:
+    """Draw each index's or reward's first normal ahead, so that its own kernel can vectorise."""
     block = record(blocks, 0)
-    for arm in range(block.n_arms):
-        for lane in range(active):
-            key = keys.step_key(rule_stream(block, lane, SAMPLER), t, arm)
-            block.normal[arm * block.stride + lane] = normal(key)
+    if for_rewards:
+        _draw_row(block, block.key, u64(0), block.n_arms, active)
+    else:
+        stream = keys.stream_key(u64(0), keys.FIRST_RULE_STREAM + SAMPLER)
+        for arm in range(block.n_arms):
+            _draw_row(block, block.run_key, keys.step_key(stream, t, arm), arm, active)
     return 0
+
+
+def _draw_row(block: Block, lane_keys: Any, offset: int, row: int, active: int) -> None:
+    """A key is a sum, so the part that all lanes share can be an offset."""
+    for lane in range(active):
+        block.bits[lane] = signed(keys.mix(u64(lane_keys[lane] + offset)))
+    for lane in range(active):
+        key = u64(lane_keys[lane] + offset)
+        block.normal[row * block.stride + lane] = normal_from(key, block.bits[lane])
 
 
 def pick_largest(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
@@ -72,10 +87,18 @@ def pick_largest(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
 
 def _break_tie(blocks: Any, lane: int, t: int, best: float) -> int:
     rarely()
-    block = record(blocks, 0)
+    block, tied = record(blocks, 0), 0
     for arm in range(block.n_arms):
-        block.weights[arm] = 1.0 if block.index[arm * block.stride + lane] == best else 0.0
-    return draw_by_weight(block, lane, t)
+        is_tied = block.index[arm * block.stride + lane] == best
+        block.weights[arm * block.stride + lane] = is_tied
+        tied += is_tied
+    if block.races:
+        return race(block, lane, t, tied)
+    left, chosen = int(share_at(block, lane, t) * tied), 0
+    for arm in range(block.n_arms):
+        left -= block.index[arm * block.stride + lane] == best
+        chosen += left >= 0
+    return chosen
 
 
 def keep_or_switch(blocks: Any, _: Any, t: int, active: int, first_t: int) -> int:
@@ -84,39 +107,54 @@ def keep_or_switch(blocks: Any, _: Any, t: int, active: int, first_t: int) -> in
     Only the current arm's index has changed. While it beats the rest there is nothing to do.
     """
     block = record(blocks, 0)
-    current = block.n_arms * block.stride
-    count = 0
+    for item in range(list_challenged(block, active, t == first_t)):
+        lane = block.listed[item]
+        if t > first_t:
+            put_back(block, lane)
+        leader, best, second = 0, block.index[lane], -math.inf
+        for arm in range(1, block.n_arms):
+            value = block.index[arm * block.stride + lane]
+            leader = arm if value > best else leader
+            second = max(second, min(value, best))
+            best = max(best, value)
+        if second == best and block.uniform_ties and not _is_forced(block, lane):
+            leader = _break_tie(blocks, lane, t, best)
+        switch_to(block, lane, leader, best, second)
+    return 0
+
+
+def list_challenged(block: Block, active: int, all_are: bool) -> int:
+    """List the lanes whose current arm no longer leads alone, and count them."""
+    current, count = block.n_arms * block.stride, 0
     for start in range(0, active, GROUP):
-        unchallenged = t > first_t
+        unchallenged = not all_are
         for offset in range(GROUP):
             unchallenged &= block.index[current + start + offset] > block.runner_up[start + offset]
         if not unchallenged:
             for lane in range(start, min(start + GROUP, active)):
                 block.listed[count] = lane
-                count += (block.index[current + lane] <= block.runner_up[lane]) | (t == first_t)
-    for item in range(count):
-        lane = block.listed[item]
-        if t > first_t:
-            _store(block, lane)
-            block.index[block.arm[lane] * block.stride + lane] = block.index[current + lane]
-        _switch(blocks, block, lane, t)
-        _load(block, lane)
-    return 0
+                count += (block.index[current + lane] <= block.runner_up[lane]) | all_are
+    return count
 
 
-def _switch(blocks: Any, block: Block, lane: int, t: int) -> None:
-    leader, best, second = 0, block.index[lane], -math.inf
-    for arm in range(1, block.n_arms):
-        value = block.index[arm * block.stride + lane]
-        leader = arm if value > best else leader
-        second = max(second, min(value, best))
-        best = max(best, value)
-    if block.exploration > 0 and block.forced[lane] >= 0:
+def put_back(block: Block, lane: int) -> None:
+    """Bring the current arm's own row up to date, with its index."""
+    _store(block, lane)
+    current = block.n_arms * block.stride + lane
+    block.index[block.arm[lane] * block.stride + lane] = block.index[current]
+
+
+def _is_forced(block: Block, lane: int) -> bool:
+    return bool(block.exploration > 0 and block.forced[lane] >= 0)
+
+
+def switch_to(block: Block, lane: int, leader: int, best: float, second: float) -> None:
+    """Make the leader the current arm, unless the lane explores."""
+    if _is_forced(block, lane):
         second = second if block.forced[lane] == leader else best
         leader = block.forced[lane]
-    elif second == best and block.uniform_ties:
-        leader = _break_tie(blocks, lane, t, best)
     block.arm[lane], block.runner_up[lane] = leader, second
+    _load(block, lane)
 
 
 def _load(block: Block, lane: int) -> None:
@@ -135,14 +173,34 @@ def _store(block: Block, lane: int) -> None:
 def load_arms(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     """Make each lane's arm its current one, and find the entry of X* that it reads next."""
     block = record(blocks, 0)
+    if block.n_arms > _MOST_SWEPT_ARMS:
+        for lane in range(active):
+            _load(block, lane)
+        return 0
+    current = block.n_arms * block.stride
+    for arm in range(block.n_arms):
+        _copy_where_pulled(block, arm, arm * block.stride, current, active)
     for lane in range(active):
-        _load(block, lane)
+        pulls = block.pulls[current + lane]
+        block.key[lane] = keys.step_key(block.run_key[lane], pulls, block.arm[lane])
     return 0
+
+
+def _copy_where_pulled(block: Block, arm: int, source: int, target: int, active: int) -> None:
+    for lane in range(active):
+        pulls, total = block.pulls[source + lane], block.total[source + lane]
+        old_pulls, old_total = block.pulls[target + lane], block.total[target + lane]
+        block.pulls[target + lane] = pulls if block.arm[lane] == arm else old_pulls
+        block.total[target + lane] = total if block.arm[lane] == arm else old_total
 
 
 def store_arms(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     """Bring the row of each lane's current arm up to date."""
     block = record(blocks, 0)
-    for lane in range(active):
-        _store(block, lane)
+    if block.n_arms > _MOST_SWEPT_ARMS:
+        for lane in range(active):
+            _store(block, lane)
+        return 0
+    for arm in range(block.n_arms):
+        _copy_where_pulled(block, arm, block.n_arms * block.stride, arm * block.stride, active)
     return 0

@@ -91,7 +91,7 @@ def _blame_arms(block: Block) -> None:
 def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tuple[Block, int]:
     block = allocate(program, batch, limit, allows_cuts)
     errors: list[BaseException] = []
-    table, callbacks = [], []
+    table, callbacks, first_look = [], [], 0
     for step in program.steps:
         kernel = step.stage.address
         if not kernel:
@@ -99,6 +99,8 @@ def _drive(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> tup
             kernel = ctypes.cast(callbacks[-1], ctypes.c_void_p).value or 0
         parameters = address_of(step.stage.words)
         table += [kernel, parameters, step.part, step.from_t, step.until_t, step.after_pull]
+        table += [first_look, first_look]
+        first_look += len(step.looks) + 1
     np.asarray(block.steps)[:] = table
     words = pack([getattr(block, name) for name in BLOCK_LAYOUT.fields])
     words[0] = block.address = address_of(words)

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.arms import Arm
-from adaptive_bias.engine import kernels, leaping, picking, recording
+from adaptive_bias.compilable import FEW
+from adaptive_bias.engine import kernels, leaping, picking, recording, tournament, weights
 from adaptive_bias.engine.block import FIRST_STOPPER
 from adaptive_bias.engine.chances import READS_ORDER
 from adaptive_bias.engine.driver import drive
+from adaptive_bias.engine.kernels import KernelFunction
 from adaptive_bias.engine.records import record_of
 from adaptive_bias.engine.stages import (
-    KernelFunction,
     Stage,
     arm_stages,
     engine_stage,
@@ -29,13 +30,17 @@ from adaptive_bias.rules import (
     Rule,
     Sampler,
     ScoreRewinder,
+    StoppingRule,
     WeightedSampler,
 )
+from adaptive_bias.rules.base import is_built_in
 from adaptive_bias.rules.mirrors import MirroredIndex, name_of
 
 MAX_SCRATCH = 10_000_000
 
 _MOST_EARLY_PULLS = 2**15
+_MOST_LOOKS = 1000
+_MOST_SCANNED_ARMS = 32
 
 _READS_ARM_ROWS = ("pulls", "total", "mean", "variance", "stats", "reward", "time_of", "drop")
 
@@ -50,6 +55,8 @@ class Step:
     until_t: int = MAX_PULLS
     after_pull: bool = False
     """Whether the kernel's ``t`` counts the round's own pull."""
+    looks: Sequence[int] = ()
+    """Until the last of these values of ``t``, it is called at no others."""
 
 
 def _own(kernel: KernelFunction, part: int = 0, from_t: int = 0, until_t: int = MAX_PULLS) -> Step:
@@ -73,6 +80,9 @@ class Program:
         Whether outcomes include each arm's total at its pulls 1, 2, 4, ... Not by batch.
     stops_on_cue
         Whether runs end at the batch's ``stop_times``, and the stopping rules are never asked.
+    unrolled
+        Whether to compile the rules for this number of arms, if it is small. The results are the
+        same, and come sooner if there are enough runs to repay the compile.
     """
 
     def __init__(
@@ -86,6 +96,7 @@ class Program:
         by_batch: bool | None = False,
         early_totals: bool = False,
         stops_on_cue: bool = False,
+        unrolled: bool = False,
     ) -> None:
         self.design, self.acting = design, design.acting
         self.leap_times = [] if by_batch is False else _leaps(self.acting, arms, by_batch)
@@ -102,12 +113,19 @@ class Program:
         initial_pulls = check_whole(f"{name}'s initial_pulls", sampler.initial_pulls)
         self._opening = min(self.n_arms * initial_pulls, MAX_PULLS)
         kernel, method = _sampler_kernel(sampler, design.stopping.drops_arms, bool(self.leap_times))
-        self.sampler = rule_stage(kernel, method, sampler, native)
+        unroll = self.n_arms if unrolled and self.n_arms <= FEW and not self.leap_times else 0
+        self.sampler = rule_stage(kernel, method, sampler, native, unroll)
+        self.races = isinstance(arms, int) or overrides
+        """Whether ties and weighted draws must be monotone in the rewards, which is slower."""
         self.has_indices = self.sampler.kernel is kernels.index
         exploration = getattr(sampler, "exploration", 0.0) if self.has_indices else 0.0
         self.exploration = check_real(f"{name}'s exploration", exploration, least=0, most=1)
+        wants_tree = self._index_is_own and not self.races and self.n_arms > _MOST_SCANNED_ARMS
+        self.leaves = 1 << (self.n_arms - 1).bit_length() if wants_tree else 0
+        """The width of each run's tree of indices, or 0 for none."""
         self._stoppers = [
-            rule_stage(kernels.stop, "should_stop", rule, native) for rule in design.stopping.parts
+            rule_stage(kernels.stop, "should_stop", rule, native, unroll)
+            for rule in design.stopping.parts
         ]
         self._chooser = chooser and rule_stage(kernels.choose, "choose", chooser, native)
         self._rewinder = rewinder and rule_stage(*_rewinder_kernel(rewinder), rewinder, native)
@@ -144,9 +162,7 @@ class Program:
             ]
         else:
             playing = [*self._picking(), *self._rewarding(overrides), *self._reviewing()]
-        deciders = [engine_stage(recording.stop_on_cue)] if stops_on_cue else self._stoppers
-        stoppers = enumerate(deciders, FIRST_STOPPER)
-        self.round_steps = [*playing, *(Step(s, number, after_pull=True) for number, s in stoppers)]
+        self.round_steps = [*playing, *self._stopping(stops_on_cue)]
         finishers = (self._chooser, self._rewinder)
         last_steps = [Step(s) for s in finishers if s and s.kernel is not kernels.score]
         storing = [] if self.leap_times else [_own(picking.store_arms)]
@@ -188,16 +204,21 @@ class Program:
             yield _own(picking.explore, from_t=opening)
         if self._index_is_own:
             yield Step(self.sampler, from_t=opening, until_t=opening + 1)
-            yield _own(picking.keep_or_switch, opening, opening)
+            switch = tournament.keep_or_switch if self.leaves else picking.keep_or_switch
+            yield _own(switch, opening, opening)
         else:
             if self.has_indices and self.sampler.may_use("normal"):
                 yield _own(picking.draw_normals, from_t=opening)
             yield Step(self.sampler, from_t=opening)
             if self.has_indices:
                 yield _own(picking.pick_largest, from_t=opening)
+            elif self.sampler.kernel is kernels.weigh:
+                yield _own(weights.race_all if self.races else weights.draw_all, from_t=opening)
         yield _own(picking.load_arms, until_t=opening if self._index_is_own else MAX_PULLS)
 
     def _rewarding(self, overrides: bool) -> Iterator[Step]:
+        if any(stage.may_use("normal") for stage in self.groups):
+            yield _own(picking.draw_normals, picking.FOR_REWARDS)
         for group, stage in enumerate(self.groups):
             yield Step(stage, group)
         for kernel, wanted in (
@@ -221,6 +242,24 @@ class Program:
         yield _own(picking.store_arms, until_t=self._opening if can_wait else MAX_PULLS)
         if self._rewinder and self._rewinder.kernel is kernels.score:
             yield Step(self._rewinder, after_pull=True)
+
+    def _stopping(self, on_cue: bool) -> Iterator[Step]:
+        if on_cue:
+            yield Step(engine_stage(recording.stop_on_cue), after_pull=True)
+            return
+        horizon = self.acting.stopping.horizon() or MAX_PULLS
+        for number, stage in enumerate(self._stoppers, FIRST_STOPPER):
+            yield Step(stage, number, after_pull=True, looks=_looks(stage.parts[0], horizon))
+
+
+def _looks(rule: StoppingRule, horizon: int) -> list[int]:
+    """The first times at which a rule needs to be asked. A third party's word is not taken."""
+    times = [0]
+    for _ in range(_MOST_LOOKS * is_built_in(rule)):
+        if times[-1] >= horizon or (look := rule.next_look(times[-1])) <= times[-1] + 1:
+            break
+        times.append(look)
+    return times[1:]
 
 
 def _leaps(design: Design, arms: int | Sequence[Arm], required: bool | None) -> list[int]:

@@ -1,7 +1,7 @@
 """Stages: a kernel together with the rule, or the like arms, that it runs."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_bias.arms import Arm, ScipyArm
+from adaptive_bias.compilable import FEW
 from adaptive_bias.engine import kernels
 from adaptive_bias.engine.cache import compiled
+from adaptive_bias.engine.kernels import KernelFunction
 from adaptive_bias.engine.records import Record, pack, record_of
-
-KernelFunction = Callable[[Any, Any, int, int, int], int]
 
 
 @attrs.frozen(eq=False)
@@ -41,12 +41,19 @@ class Stage:
 
 
 def _stage(
-    kernel: KernelFunction, method: str, parts: list[Any], records: list[Record], native: bool
+    kernel: KernelFunction,
+    method: str,
+    parts: list[Any],
+    records: list[Record],
+    native: bool,
+    unroll: int = 0,
 ) -> Stage:
     if not native:
         return Stage(kernel, method, parts, records)
-    result = compiled(kernel, records[0].layout)
+    result = compiled(kernels.unrolled(kernel, unroll) if unroll else kernel, records[0].layout)
     words = pack([value for record in records for value in record.values])
+    if kernel is kernels.draw:  # It reads a few records, however many there are.
+        words = np.resize(words, len(words) * -(-FEW // len(records)))
     failure = result.failure
     if failure and "memory" in records[0].names:
         failure = "it uses history.memory, which holds Python objects"
@@ -59,9 +66,13 @@ def engine_stage(kernel: KernelFunction) -> Stage:
     return _stage(kernel, kernel.__name__, [None], [record_of(None, ())], True)
 
 
-def rule_stage(kernel: KernelFunction, method: str, rule: object, native: bool) -> Stage:
-    """The stage that runs one method of a rule."""
-    return _stage(kernel, method, [rule], [record_of(rule, (method, "has_prior"))], native)
+def rule_stage(
+    kernel: KernelFunction, method: str, rule: object, native: bool, unroll: int = 0
+) -> Stage:
+    """The stage of one method of a rule, compiled for ``unroll`` arms if it loops over them."""
+    record = record_of(rule, (method, "has_prior"))
+    loops = kernel is kernels.weigh or (kernel is not kernels.index and "n_arms" in record.names)
+    return _stage(kernel, method, [rule], [record], native, unroll * loops)
 
 
 def arm_stages(

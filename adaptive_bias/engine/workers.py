@@ -14,6 +14,7 @@ import numpy as np
 
 from adaptive_bias.engine.batch import Batch
 from adaptive_bias.engine.program import Program
+from adaptive_bias.rules import Design
 from adaptive_bias.rules.base import is_built_in
 
 Summary = TypeVar("Summary")
@@ -32,12 +33,15 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def typical_length(design: Design, n_arms: int) -> int:
+    """A guess at the pulls in a run."""
+    horizon = design.stopping.horizon() or _GUESSED_LENGTH
+    return max(design.stopping.earliest(n_arms), min(horizon, _GUESSED_LENGTH))
+
+
 def _chunk_size(program: Program) -> int:
     """Results are merged chunk by chunk, so their bits depend on this and not on the workers."""
-    stopping = program.design.stopping
-    length = max(
-        stopping.earliest(program.n_arms), min(stopping.horizon() or 2**31, _GUESSED_LENGTH)
-    )
+    length = typical_length(program.design, program.n_arms)
     length = _PULLS_PER_LEAP * len(program.leap_times) or length
     size = min(max(_PULLS_PER_CHUNK // length, 256), 16384, max(2**18 // program.n_arms, 8))
     size = min(size, max(2**25 // length, 1))

@@ -11,7 +11,7 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.play import play
 from adaptive_bias.engine.program import Program
-from adaptive_bias.engine.workers import summaries
+from adaptive_bias.engine.workers import summaries, typical_length
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.randomness import keys
 from adaptive_bias.rules import Design
@@ -19,6 +19,7 @@ from adaptive_bias.verification.contracts import check_first_use
 
 MAX_RUNS = 10**12
 MAX_WORKERS = 1024
+_WORTH_UNROLLING = 10_000_000
 
 Summary = TypeVar("Summary")
 
@@ -54,6 +55,7 @@ class Settings:
     def program(self, design: Design, arms: Sequence[Arm], **options: bool) -> Program:
         """The design, ready to run."""
         check_first_use(design, arms)
+        options["unrolled"] = self.runs * typical_length(design, len(arms)) >= _WORTH_UNROLLING
         return Program(design, arms, native=self.compiled, by_batch=self.by_batch, **options)
 
     def total(

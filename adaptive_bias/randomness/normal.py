@@ -30,9 +30,13 @@ _SCALES = EDGES * 2.0**-63
 
 def normal(key: int) -> float:
     """A standard normal draw."""
-    bits = mix(key)
-    layer = signed(bits) & (LAYERS - 1)
-    candidate = signed(bits) * float(_SCALES[layer])
+    return normal_from(key, signed(mix(key)))
+
+
+def normal_from(key: int, bits: int) -> float:
+    """`normal`, given the key's bits. Mixing vectorises, and looking up a layer does not."""
+    layer = bits & (LAYERS - 1)
+    candidate = bits * float(_SCALES[layer])
     # 99.6% of candidates fall under the layer above, and need no more work.
     return candidate if abs(candidate) < EDGES[layer + 1] else _at_edge(key, layer, candidate)
 

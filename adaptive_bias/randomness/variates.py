@@ -5,13 +5,14 @@ import functools
 import math
 
 from adaptive_bias.compilable import RealFunction, call_real
+from adaptive_bias.elementary import log
 from adaptive_bias.randomness.keys import next_key, step_key, uniform
 from adaptive_bias.randomness.normal import normal
 
 
 def exponential(key: int) -> float:
     """A standard exponential draw."""
-    return -math.log(uniform(key))
+    return -log(uniform(key))
 
 
 def log_gamma_boost(key: int, shape: float) -> float:

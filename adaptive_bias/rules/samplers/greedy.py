@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive_bias.elementary import exp
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import real, whole
 from adaptive_bias.randomness import Random
@@ -76,7 +77,7 @@ class Softmax(WeightedSampler):
             weights[arm] = history.mean(arm) if history.is_active(arm) else -math.inf
             best = max(best, weights[arm])
         for arm in range(history.n_arms):
-            weights[arm] = math.exp((weights[arm] - best) / self.temperature)
+            weights[arm] = exp((weights[arm] - best) / self.temperature)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         # A subclass can drop the check on the field and still inherit this.

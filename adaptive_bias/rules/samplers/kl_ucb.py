@@ -5,6 +5,7 @@ import math
 import attrs
 
 from adaptive_bias.arms import Domain
+from adaptive_bias.elementary import exp, log
 from adaptive_bias.parameters import real
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules.history import ArmStats
@@ -12,34 +13,34 @@ from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.samplers.optimism import optimistic_with_two_arms
 from adaptive_bias.rules.shortcuts import IndexSampler
 
-_MAX_STEPS = 20
+_TINY = 1e-300
 
 
 def largest_mean_within(mean: float, divergence: float) -> float:
-    """The largest q in [0, 1] with ``KL(Bernoulli(mean), Bernoulli(q)) <= divergence``."""
-    if mean >= 1 or divergence <= 0:
-        return mean
+    """The largest q in [0, 1] with ``KL(Bernoulli(mean), Bernoulli(q)) <= divergence``.
+
+    It has no loop and no branch, so that it vectorises.
+    """
     rest = 1 - mean
-    entropy = -rest * math.log1p(-mean) - (mean * math.log(mean) if mean > 0 else 0.0)
-    # In y = -log(1 - q) the divergence is convex and has no pole, so Newton's steps from above
-    # never overshoot. They start from the best of four lower bounds on the divergence.
-    y = (divergence + entropy) / rest
+    level = divergence - rest * log(rest) - mean * log(mean)
+    # In y = -log(1 - q) the divergence is convex and has no pole. Start above the root, from the
+    # best of four lower bounds on the divergence.
     reach = min(
         math.sqrt(divergence * min(0.5, 2 * rest)),
         divergence + math.sqrt(divergence * (divergence + 2 * mean)),
     )
-    if mean + reach < 1:
-        y = min(y, -math.log1p(-mean - reach))
-    for _ in range(_MAX_STEPS):
-        q = -math.expm1(-y)
-        excess = rest * y - mean * math.log(q) - entropy - divergence
-        if excess <= 0 or q <= mean:
-            break
-        step = excess * q / (q - mean)
-        y -= step
-        if step < 1e-7 * (q - mean):  # The next would be lost in rounding.
-            break
-    return max(mean, -math.expm1(-y))
+    y = min(level / max(rest, _TINY), -log(max(rest - reach, 0.0)))
+    y = _improved(_improved(_improved(y, mean, level), mean, level), mean, level)
+    return max(mean, 1 - exp(-y)) if divergence > 0 else mean
+
+
+def _improved(y: float, mean: float, level: float) -> float:
+    """One step of Halley's method, which triples the digits."""
+    q = 1 - exp(-y)
+    excess, gap = (1 - mean) * y - mean * log(q) - level, max(q - mean, 0.0)
+    return y - excess * q * gap / max(
+        gap * gap - min(excess * mean * (1 - q), gap * gap) / 2, _TINY
+    )
 
 
 @attrs.frozen
@@ -58,7 +59,7 @@ class KLUCB(IndexSampler):
         return 0.0 if self.delta is None else -math.log(self.delta)
 
     def index(self, stats: ArmStats, t: int, random: Random) -> float:
-        level = self._fixed_level if self._fixed_level > 0 else math.log(t)
+        level = self._fixed_level if self._fixed_level > 0 else log(float(t))
         return largest_mean_within(stats.mean, level / stats.pulls)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:

@@ -4,6 +4,7 @@ import math
 
 import attrs
 
+from adaptive_bias.elementary import log
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import real
 from adaptive_bias.randomness import Random
@@ -72,8 +73,8 @@ class LilUCB(IndexSampler):
         return (1 + self.beta) * (1 + math.sqrt(self.epsilon)) * spread
 
     def index(self, stats: ArmStats, t: int, random: Random) -> float:
-        iterated = math.log(math.log((1 + self.epsilon) * stats.pulls + self.offset) / self.delta)
-        return stats.mean + self._scale * math.sqrt(iterated / stats.pulls)
+        iterated = log(log((1 + self.epsilon) * stats.pulls + self.offset) / self.delta)
+        return stats.mean + self._scale * math.sqrt(max(iterated, 0.0) / stats.pulls)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         return Monotonicity.OPTIMISTIC
@@ -90,7 +91,7 @@ class MOSS(IndexSampler):
     sd: float = attrs.field(default=1.0, validator=real(above=0))
 
     def index(self, stats: ArmStats, t: int, random: Random) -> float:
-        level = math.log(max(self.pulls_per_arm / stats.pulls, 1.0))
+        level = log(max(self.pulls_per_arm / stats.pulls, 1.0))
         return stats.mean + 2 * self.sd * math.sqrt(level / stats.pulls)
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:

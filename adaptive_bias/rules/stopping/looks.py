@@ -66,6 +66,8 @@ class AtLooks(StoppingRule):
 
     def _look_at(self, t: int) -> int:
         """The number of the look at this time, or -1 if there is none."""
+        if self._every == 1:
+            return t - 1
         if self._every > 0:
             return t // self._every - 1 if t % self._every == 0 else -1
         look = int(np.searchsorted(self._times, t))
