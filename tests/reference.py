@@ -12,6 +12,7 @@ import numpy as np
 
 import adaptive_bias as ab
 from adaptive_bias.randomness import keys
+from adaptive_bias.randomness.stream import random_at
 from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 
 SAMPLER, CHOOSER, REWINDER, FIRST_STOPPER = range(4)
@@ -87,7 +88,7 @@ class ReferenceRun:
 
     def random(self, rule_number, t, arm=0):
         stream = keys.stream_key(self.key, keys.FIRST_RULE_STREAM + rule_number)
-        return ab.Random(stream, keys.step_key(stream, t, arm), [0], False, 0.0, self.quantile)
+        return random_at(stream, keys.step_key(stream, t, arm), [0], self.quantile)
 
     def uniform(self, stream, step, arm=0):
         return keys.uniform(keys.step_key(keys.stream_key(self.key, stream), step, arm))
@@ -190,7 +191,7 @@ def on_arms(experiment, arms, seed, number):
 
     def reward(pull, arm):
         key = keys.step_key(run.key, pull, arm)
-        return arms[arm].draw_at(run.history.t, ab.Random(key, key, [0], False, 0.0, 0))
+        return arms[arm].draw_at(run.history.t, random_at(key, key, [0]))
 
     return run.play(reward)
 

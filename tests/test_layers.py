@@ -26,6 +26,7 @@ LAYERS = [
     "rules",
     "arms",
     "randomness",
+    "elementary",
     "compilable",
     "parameterised",
     "parameters",

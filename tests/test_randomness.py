@@ -11,6 +11,7 @@ from scipy import integrate, stats
 
 import adaptive_bias as ab
 from adaptive_bias.randomness import keys, normal, variates
+from adaptive_bias.randomness.stream import random_at
 
 METHODS = [
     "uniform",
@@ -112,7 +113,7 @@ def test_a_bad_argument_is_named(call):
 
 
 def on_a_table(key):
-    return ab.Random(key, key, [0], False, 0.0, variates.QUANTILE_ADDRESS)
+    return random_at(key, key, [0], variates.QUANTILE_ADDRESS)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from adaptive_bias.errors import InputError, suggestion
 from adaptive_bias.logs.estimator import Estimator, Study
 from adaptive_bias.logs.log import Log
 from adaptive_bias.parameters import check_flag, check_real
-from adaptive_bias.randomness import Random
+from adaptive_bias.randomness.stream import random_at
 from adaptive_bias.rules import BestMean, Design
 from adaptive_bias.rules.mirrors import mirrored
 from adaptive_bias.rules.views import TotalsHistory
@@ -201,9 +201,7 @@ def _winner(study: Study) -> int | None:
     scratch, pulls = np.zeros(chooser.scratch_size(log.n_arms)), log.pulls.astype(float)
     history: Any = TotalsHistory(int(pulls.sum()), pulls, log.totals, variances, scratch)
     try:
-        choices = {
-            chooser.choose(history, Random(key, key, [0], False, 0.0, 0)) for key in range(64)
-        }
+        choices = {chooser.choose(history, random_at(key, key, [0])) for key in range(64)}
     except AttributeError:
         choices = set()
     if not choices or len({log.means[arm] for arm in choices}) > 1 or not pulls[min(choices)]:

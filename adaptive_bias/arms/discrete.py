@@ -16,6 +16,8 @@ from adaptive_bias.parameters import check_probabilities, checked, real, reals
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import cumulative, locate
 
+_MOST_TABLED_MEAN = 10
+
 
 def _norm(
     deviations: ArrayLike, weights: Sequence[float] | NDArray[np.float64] | None, order: float
@@ -71,7 +73,15 @@ class Poisson(Arm):
     mean: float = attrs.field(validator=real(above=0, most=1e9))
 
     def draw(self, random: Random) -> float:
+        if self.mean < _MOST_TABLED_MEAN:
+            return locate(self._cumulative, random.uniform())
         return random.poisson(self.mean)
+
+    @functools.cached_property
+    def _cumulative(self) -> NDArray[np.float64]:
+        counts = np.arange(1, 33 if self.mean < 4 else 65)
+        masses = np.cumprod(min(self.mean, _MOST_TABLED_MEAN) / counts)
+        return cumulative([1.0, *masses])
 
     @property
     def variance(self) -> float:

@@ -15,7 +15,7 @@ from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 
 _LANES = 256
 _LANES_WITH_PYTHON = 64
-_LANES_WITH_SCIPY = 4096
+_LANES_WITH_SCIPY = 16384
 _LANES_WITH_TREE = 16
 _BLOCK_BYTES = 64 * 2**20
 MAX_PATH_BYTES = 4 * 2**30
@@ -112,6 +112,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "whole_rows": whole_rows,
         "steps": _flat(len(program.steps) * STEP_WIDTH, np.int64),
         "normal": _flat((n_arms + 1) * stride, np.float64),
+        "second_normal": _flat((n_arms + 1) * stride, np.float64),
         "leap_times": np.array([*program.leap_times, MAX_PULLS], dtype=np.int64),
         "next_t": _flat(1, np.int64),
         "group_of": program.group_of,

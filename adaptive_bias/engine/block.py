@@ -110,6 +110,7 @@ class Block:
     listed: Wholes
     bits: Wholes
     normal: Reals
+    second_normal: Reals
     reward: Reals
     value: Reals
     weights: Reals

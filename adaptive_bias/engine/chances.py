@@ -9,7 +9,8 @@ from adaptive_bias.engine.records import record_of
 from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_list, check_reals, check_whole
-from adaptive_bias.randomness import Random, keys
+from adaptive_bias.randomness import keys
+from adaptive_bias.randomness.stream import random_at
 from adaptive_bias.report.estimate import Estimate, share
 from adaptive_bias.rules import Design, FixedHorizon, Sampler
 from adaptive_bias.rules.samplers.wrapper import Wrapper
@@ -77,6 +78,6 @@ def _chances(sampler: Sampler, data: Any, draws: int, seed: int) -> Estimate:
         sampler.probabilities(history, chances)
     else:
         for key in (keys.run_key(seed, draw) for draw in range(draws)):
-            chances[sampler.select(history, Random(key, key, [0], False, 0.0, 0))] += 1
+            chances[sampler.select(history, random_at(key, key, [0]))] += 1
         return share(chances, draws)
     return Estimate(chances, np.zeros(n_arms))

@@ -8,8 +8,8 @@ import numba
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from adaptive_bias.engine.block import FAILED
-from adaptive_bias.engine.intrinsics import records_at
-from adaptive_bias.engine.records import BLOCK_LAYOUT, Layout
+from adaptive_bias.engine.intrinsics import BlockType, records_at
+from adaptive_bias.engine.records import Layout
 from adaptive_bias.engine.translate import LIBRARY, struct_type
 
 
@@ -25,7 +25,7 @@ def compile_kernel(kernel: Any, rule: Layout) -> Any:
     """A C function of five integers that runs the kernel, and returns `FAILED` if it raises."""
     try:
         body = LIBRARY.dispatcher(kernel)
-        blocks_at, rules_at = records_at(struct_type(BLOCK_LAYOUT)), records_at(struct_type(rule))
+        blocks_at, rules_at = records_at(BlockType()), records_at(struct_type(rule))
 
         def entry(block: int, rules: int, t: int, active: int, part: int) -> Any:
             try:

@@ -67,8 +67,8 @@ class LaneHistory:
 
     def mean(self, arm: int) -> float:
         cell = self._cell(arm)
-        pulls = self._block.pulls[cell]
-        return float(self._block.total[cell] / pulls) if pulls > 0 else math.nan
+        pulls, total = self._block.pulls[cell], self._block.total[cell]
+        return float(total / pulls) if pulls > 0 else math.nan
 
     def variance(self, arm: int) -> float:
         return self.stats(arm).variance
@@ -98,8 +98,8 @@ class LaneHistory:
         return float(self._block.path_reward[self._round(s)])
 
     def is_active(self, arm: int) -> bool:
-        cell = self._cell(arm)
-        return not (self._block.drops_arms and self._block.dropped[cell] != 0)
+        # Without a branch, so that the caller can vectorise.
+        return not (self._block.drops_arms & (self._block.dropped[self._cell(arm)] != 0))
 
     def drop(self, arm: int) -> None:
         if not self._block.drops_arms or self._stage < FIRST_STOPPER:

@@ -10,11 +10,19 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    make_attribute_wrapper,
+    models,
+    register_model,
+)
 
 from adaptive_bias import compilable
 from adaptive_bias.compilable import FEW
-from adaptive_bias.engine.records import Field
+from adaptive_bias.engine.records import BLOCK_LAYOUT, Field
 
 _WORD = ir.IntType(64)
 
@@ -80,7 +88,7 @@ def field_type(field: Field) -> Any:
 class RecordsType(types.Type):
     """The address of packed records of one type."""
 
-    def __init__(self, struct: StructType) -> None:
+    def __init__(self, struct: Any) -> None:
         self.struct = struct
         super().__init__(f"Records_{type(struct).__name__}")
 
@@ -91,7 +99,7 @@ class _RecordsModel(models.PrimitiveModel):
         super().__init__(manager, records, _WORD)
 
 
-def records_at(struct: StructType) -> Any:
+def records_at(struct: Any) -> Any:
     """A function that takes an address as that of records of this type."""
 
     @intrinsic
@@ -99,6 +107,46 @@ def records_at(struct: StructType) -> Any:
         return RecordsType(struct)(types.int64), lambda context, builder, signature, args: args[0]
 
     return typed
+
+
+class BlockType(types.Type):
+    """A `Block`, as the address of a copy on the stack, which LLVM dissolves after inlining.
+
+    As a `StructType`, its many members would take a third of every compile.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("Block")
+
+
+_BLOCK_OFFSETS = {name: offset for offset, name in enumerate(BLOCK_LAYOUT.fields)}
+_BLOCK_WORDS = [
+    cgutils.voidptr_t if isinstance(field_type(field), types.CPointer) else _WORD
+    for field in BLOCK_LAYOUT.fields.values()
+]
+
+
+@register_model(BlockType)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, block: BlockType) -> None:
+        super().__init__(manager, block, _WORD.as_pointer())
+
+
+@infer_getattr
+class _BlockAttributes(AttributeTemplate):
+    key = BlockType
+
+    def generic_resolve(self, block: BlockType, name: str) -> Any:
+        return field_type(BLOCK_LAYOUT.fields[name]) if name in _BLOCK_OFFSETS else None
+
+
+@lower_getattr_generic(BlockType)
+def _block_member(context: Any, builder: Any, block: BlockType, address: Any, name: str) -> Any:
+    member = field_type(BLOCK_LAYOUT.fields[name])
+    word = builder.gep(address, [_WORD(_BLOCK_OFFSETS[name])])
+    if member == types.boolean:
+        return builder.icmp_signed("!=", builder.load(word), _WORD(0))
+    return builder.load(builder.bitcast(word, context.get_value_type(member).as_pointer()))
 
 
 def _width(struct: StructType) -> int:
@@ -153,9 +201,18 @@ def _reader(builder: Any, address: Any, struct: StructType, number: Any) -> Call
     return read
 
 
+def _copy_block(builder: Any, address: Any) -> Any:
+    kind = ir.LiteralStructType(_BLOCK_WORDS)
+    value = builder.load(builder.inttoptr(address, kind.as_pointer()))
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return builder.bitcast(cgutils.alloca_once_value(builder, value), _WORD.as_pointer())
+
+
 @intrinsic
 def _record(context: Any, records: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if isinstance(records.struct, BlockType):
+            return _copy_block(builder, arguments[0])
         read = _reader(builder, arguments[0], records.struct, arguments[1])
         return _load(context, builder, records.struct, read)
 

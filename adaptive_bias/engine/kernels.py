@@ -19,6 +19,7 @@ from adaptive_bias.compilable import (
     as_whole,
     counter,
     few_reals,
+    rarely,
     record,
     record_of_few,
     reject,
@@ -28,8 +29,11 @@ from adaptive_bias.engine.block import CHOOSER, FAILED, FIRST_STOPPER, REWINDER,
 from adaptive_bias.engine.history import LaneHistory, stats_at
 from adaptive_bias.engine.weights import check_weights, is_total, is_weight
 from adaptive_bias.randomness import Random, keys
+from adaptive_bias.randomness.stream import HURRIED, IN_DOUBT, random_at
 
 KernelFunction = Callable[[Any, Any, int, int, int], int]
+
+_NOT_A_NUMBER = "it returned NaN. Return a number, or an infinity."
 
 
 @functools.cache
@@ -52,7 +56,7 @@ def rule_stream(block: Block, lane: int, stage: int) -> int:
 def rule_random(block: Block, lane: int, stage: int, t: int, arm: int, drawn: list[int]) -> Random:
     """The `random` argument of one decision."""
     stream = rule_stream(block, lane, stage)
-    return Random(stream, keys.step_key(stream, t, arm), drawn, False, 0.0, block.quantile)
+    return random_at(stream, keys.step_key(stream, t, arm), drawn, block.quantile)
 
 
 def _checked_arm(block: Block, arm: int) -> int:
@@ -88,7 +92,7 @@ def select_active(blocks: Any, rules: Any, t: int, active: int, part: int) -> in
 def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
     """Fill in each lane's weights by `WeightedSampler.weigh`, and their total in ``value``."""
     block, rule = record(blocks, 0), record(rules, 0)
-    buffer, are_usable = few_reals() if block.n_arms <= FEW else block.by_arm, True
+    buffer, usable = few_reals() if block.n_arms <= FEW else block.by_arm, 0
     weights = window(buffer, 0, block.n_arms)
     for lane in range(active):
         for arm in range(block.n_arms):
@@ -98,10 +102,10 @@ def weigh(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
         for arm in range(block.n_arms):
             block.weights[arm * block.stride + lane] = buffer[arm]
             total += buffer[arm]
-            are_usable &= is_weight(buffer[arm])
+            usable += is_weight(buffer[arm])
         block.value[lane] = total
-        are_usable &= is_total(total)
-    for lane in range(0 if are_usable else active):
+        usable += is_total(total)
+    for lane in range(0 if usable == active * (block.n_arms + 1) else active):
         check_weights(block, lane)
     return 0
 
@@ -114,15 +118,20 @@ def count_pull(block: Block, lane: int) -> None:
     block.key[lane] = keys.step_key(block.key[lane], 1, 0)
 
 
-def _fill_index(block: Block, rule: Any, t: int, row: int, lane: int, arm: int) -> bool:
-    """Compute one index, and say whether it is NaN."""
+def _fill_index(
+    block: Block, rule: Any, t: int, row: int, lane: int, arm: int, n_ready: int
+) -> bool:
+    """Compute one index, and say whether it is NaN, as it is if a hurried draw was in doubt."""
     cell, value = row * block.stride + lane, math.inf
     stats = stats_at(block, cell, arm)
     if stats.pulls > 0 or rule.has_prior:
         stream = rule_stream(block, lane, SAMPLER)
-        step = keys.step_key(stream, t, arm)
-        random = Random(stream, step, counter(), True, block.normal[cell], block.quantile)
-        value = as_real(rule.index(stats, t, random))
+        step, drawn = keys.step_key(stream, t, arm), counter()
+        ready = block.normal[cell], block.second_normal[cell]
+        value = as_real(
+            rule.index(stats, t, Random(stream, step, drawn, n_ready, ready, block.quantile))
+        )
+        value = value if drawn[0] < IN_DOUBT else math.nan
     block.index[cell] = value
     return value != value
 
@@ -135,14 +144,26 @@ def index(blocks: Any, rules: Any, t: int, active: int, after_pull: int) -> int:
         # In one loop, the counting hides behind the index's division.
         for lane in range(active):
             count_pull(block, lane)
-            undefined |= _fill_index(block, rule, t, block.n_arms, lane, block.arm[lane])
-    else:
-        for arm in range(block.n_arms):
-            for lane in range(active):
-                undefined |= _fill_index(block, rule, t, arm, lane, arm)
-    if undefined:
-        reject("it returned NaN. Return a number, or an infinity.")
+            undefined |= _fill_index(block, rule, t, block.n_arms, lane, block.arm[lane], 0)
+        if undefined:
+            reject(_NOT_A_NUMBER)
+        return 0
+    for arm in range(block.n_arms):
+        undefined = False
+        for lane in range(active):
+            undefined |= _fill_index(block, rule, t, arm, lane, arm, HURRIED)
+        if undefined:
+            _fill_gaps(blocks, rules, t, active, arm)
     return 0
+
+
+def _fill_gaps(blocks: Any, rules: Any, t: int, active: int, arm: int) -> None:
+    rarely()
+    block, rule = record(blocks, 0), record(rules, 0)
+    for lane in range(active):
+        is_gap = math.isnan(block.index[arm * block.stride + lane])
+        if is_gap and _fill_index(block, rule, t, arm, lane, arm, 0):
+            reject(_NOT_A_NUMBER)
 
 
 def stop(blocks: Any, rules: Any, t: int, active: int, stage: int) -> int:
@@ -151,9 +172,10 @@ def stop(blocks: Any, rules: Any, t: int, active: int, stage: int) -> int:
     stopped = 0
     for lane in range(active):
         history = LaneHistory(block, lane, stage, t, block.n_arms)
-        if as_truth(rule.should_stop(history, rule_random(block, lane, stage, t, 0, counter()))):
-            block.reasons[lane] |= 1 << (stage - FIRST_STOPPER)
-            stopped += 1
+        random = rule_random(block, lane, stage, t, 0, counter())
+        stops = int(as_truth(rule.should_stop(history, random)))
+        block.reasons[lane] |= stops << (stage - FIRST_STOPPER)
+        stopped += stops
     return stopped
 
 
@@ -169,7 +191,7 @@ def choose(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
 
 
 def score(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
-    """Keep the data of the arm just pulled, if its `ScoreRewinder.score` is its best so far."""
+    """Put the `ScoreRewinder.score` of the arm just pulled in ``value``."""
     block, rule = record(blocks, 0), record(rules, 0)
     pulled, undefined = block.n_arms * block.stride, False
     for lane in range(active):
@@ -177,14 +199,7 @@ def score(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
         undefined |= value != value
         block.value[lane] = value
     if undefined:
-        reject("it returned NaN. Return a number, or an infinity.")
-    for lane in range(active):
-        cell = block.arm[lane] * block.stride + lane
-        if block.value[lane] >= block.best_score[cell] or block.kept_pulls[cell] == 0:
-            block.best_score[cell] = block.value[lane]
-            block.kept_pulls[cell] = block.pulls[pulled + lane]
-            block.kept_total[cell] = block.total[pulled + lane]
-            block.kept_time[cell] = t
+        reject(_NOT_A_NUMBER)
     return 0
 
 
@@ -219,15 +234,18 @@ def rewind(blocks: Any, rules: Any, t: int, active: int, part: int) -> int:
 
 def _reward(block: Block, arm: Any, t: int, lane: int) -> float:
     key, normal = block.key[lane], block.normal[block.n_arms * block.stride + lane]
-    return as_real(arm.draw_at(t, Random(key, key, counter(), True, normal, 0)))
+    return as_real(arm.draw_at(t, Random(key, key, counter(), 1, (normal, 0.0), 0)))
 
 
 def draw(blocks: Any, arms: Any, t: int, active: int, group: int) -> int:
     """Fill in the rewards of the lanes that pulled one of a group of like arms."""
     block = record(blocks, 0)
     if block.n_groups == 1 and block.n_arms <= FEW:
+        # Once unrolled, this leaves fewer records to select from.
+        mask = 1 if block.n_arms <= 2 else 3 if block.n_arms <= 4 else FEW - 1
         for lane in range(active):
-            block.reward[lane] = _reward(block, record_of_few(arms, block.arm[lane]), t, lane)
+            distribution = record_of_few(arms, block.arm[lane] & mask)
+            block.reward[lane] = _reward(block, distribution, t, lane)
     else:
         for lane in range(active):
             arm = block.arm[lane]
@@ -241,8 +259,7 @@ def draw_quantiles(blocks: Any, arms: Any, t: int, active: int, group: int) -> i
     block = blocks[0]
     pulled = np.asarray(block.arm)[:active]
     shares: Any = keys.uniform(np.asarray(block.key)[:active])  # type: ignore[arg-type]
-    for arm in np.flatnonzero(np.bincount(pulled)):
-        if block.group_of[arm] == group:
-            lanes = np.flatnonzero(pulled == arm)
+    for arm in range(block.n_arms) if block.n_arms <= FEW else np.flatnonzero(np.bincount(pulled)):
+        if block.group_of[arm] == group and len(lanes := np.flatnonzero(pulled == arm)):
             np.asarray(block.reward)[lanes] = arms[block.member_of[arm]].quantiles(shares[lanes])
     return 0

@@ -12,7 +12,8 @@ from adaptive_bias.engine.block import SAMPLER, Block
 from adaptive_bias.engine.history import LaneHistory
 from adaptive_bias.engine.kernels import rule_random
 from adaptive_bias.engine.weights import check_weights
-from adaptive_bias.randomness import Random, keys
+from adaptive_bias.randomness import keys
+from adaptive_bias.randomness.stream import random_at
 from adaptive_bias.rules import Design
 from adaptive_bias.rules.sharing import pulls_in_turn
 
@@ -84,7 +85,7 @@ def _add_batch(block: Block, distribution: Any, arm: int, lane: int) -> None:
     before, count = int(block.pulls[cell]), int(block.weights[cell])
     if count > 0:
         key = keys.step_key(block.run_key[lane], before, arm)
-        total, squares = distribution.draw_total(count, Random(key, key, counter(), False, 0.0, 0))
+        total, squares = distribution.draw_total(count, random_at(key, key, counter()))
         if block.keeps_variance:
             gap = total / count - block.total[cell] / max(before, 1)
             block.squares[cell] += squares + gap * gap * before * count / (before + count)

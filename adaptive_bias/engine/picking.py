@@ -13,7 +13,7 @@ from adaptive_bias.engine.weights import race, share_at
 from adaptive_bias.randomness import keys
 from adaptive_bias.randomness.normal import normal_from
 
-FOR_REWARDS = 1
+FOR_REWARDS = 0
 
 _MOST_SWEPT_ARMS = 5
 """With so few arms, a vectorised pass for each beats visiting each lane's own."""
@@ -41,25 +41,29 @@ def explore(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
-def draw_normals(blocks: Any, _: Any, t: int, active: int, for_rewards: int) -> int:
-    """Draw each index's or reward's first normal ahead, so that its own kernel can vectorise."""
+def draw_normals(blocks: Any, _: Any, t: int, active: int, per_index: int) -> int:
+    """Draw each index's or reward's first normals ahead, so that its own kernel can vectorise."""
     block = record(blocks, 0)
-    if for_rewards:
-        _draw_row(block, block.key, u64(0), block.n_arms, active)
-    else:
-        stream = keys.stream_key(u64(0), keys.FIRST_RULE_STREAM + SAMPLER)
+    if per_index == FOR_REWARDS:
+        _draw_row(block, block.key, u64(0), block.normal, block.n_arms, active)
+    stream = keys.stream_key(u64(0), keys.FIRST_RULE_STREAM + SAMPLER)
+    for draw in range(per_index):
+        normals = block.second_normal if draw else block.normal
         for arm in range(block.n_arms):
-            _draw_row(block, block.run_key, keys.step_key(stream, t, arm), arm, active)
+            offset = keys.draw_key(keys.step_key(stream, t, arm), draw)
+            _draw_row(block, block.run_key, offset, normals, arm, active)
     return 0
 
 
-def _draw_row(block: Block, lane_keys: Any, offset: int, row: int, active: int) -> None:
+def _draw_row(
+    block: Block, lane_keys: Any, offset: int, normals: Any, row: int, active: int
+) -> None:
     """A key is a sum, so the part that all lanes share can be an offset."""
     for lane in range(active):
         block.bits[lane] = signed(keys.mix(u64(lane_keys[lane] + offset)))
     for lane in range(active):
         key = u64(lane_keys[lane] + offset)
-        block.normal[row * block.stride + lane] = normal_from(key, block.bits[lane])
+        normals[row * block.stride + lane] = normal_from(key, block.bits[lane])
 
 
 def pick_largest(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
@@ -173,17 +177,34 @@ def _store(block: Block, lane: int) -> None:
 def load_arms(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     """Make each lane's arm its current one, and find the entry of X* that it reads next."""
     block = record(blocks, 0)
-    if block.n_arms > _MOST_SWEPT_ARMS:
+    first, end = _arms_pulled(block, active)
+    if end - first > _MOST_SWEPT_ARMS:
         for lane in range(active):
             _load(block, lane)
         return 0
     current = block.n_arms * block.stride
-    for arm in range(block.n_arms):
+    _copy_row(block, first * block.stride, current, active)
+    for arm in range(first + 1, end):
         _copy_where_pulled(block, arm, arm * block.stride, current, active)
     for lane in range(active):
         pulls = block.pulls[current + lane]
         block.key[lane] = keys.step_key(block.run_key[lane], pulls, block.arm[lane])
     return 0
+
+
+def _arms_pulled(block: Block, active: int) -> tuple[int, int]:
+    """A range that holds every lane's arm. With arms taken in turn, it holds only one."""
+    lowest, highest = block.n_arms - 1, 0
+    for lane in range(active):
+        lowest, highest = min(lowest, block.arm[lane]), max(highest, block.arm[lane])
+    return lowest, highest + 1
+
+
+def _copy_row(block: Block, source: int, target: int, active: int) -> None:
+    for lane in range(active):
+        block.pulls[target + lane] = block.pulls[source + lane]
+    for lane in range(active):
+        block.total[target + lane] = block.total[source + lane]
 
 
 def _copy_where_pulled(block: Block, arm: int, source: int, target: int, active: int) -> None:
@@ -197,10 +218,13 @@ def _copy_where_pulled(block: Block, arm: int, source: int, target: int, active:
 def store_arms(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     """Bring the row of each lane's current arm up to date."""
     block = record(blocks, 0)
-    if block.n_arms > _MOST_SWEPT_ARMS:
+    current, (first, end) = block.n_arms * block.stride, _arms_pulled(block, active)
+    if end - first > _MOST_SWEPT_ARMS:
         for lane in range(active):
             _store(block, lane)
-        return 0
-    for arm in range(block.n_arms):
-        _copy_where_pulled(block, arm, block.n_arms * block.stride, arm * block.stride, active)
+    elif end - first == 1:
+        _copy_row(block, current, first * block.stride, active)
+    else:
+        for arm in range(first, end):
+            _copy_where_pulled(block, arm, current, arm * block.stride, active)
     return 0

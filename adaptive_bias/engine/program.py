@@ -23,6 +23,7 @@ from adaptive_bias.engine.stages import (
 )
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import MAX_PULLS, check_real, check_whole
+from adaptive_bias.randomness.stream import HURRIED
 from adaptive_bias.rules import (
     Design,
     IndexSampler,
@@ -132,6 +133,7 @@ class Program:
         self.groups, self.group_of, self.member_of = arm_stages(
             () if isinstance(arms, int) else arms,
             native,
+            unroll,
             *(
                 (leaping.draw_totals, "draw_total")
                 if self.leap_times
@@ -207,8 +209,9 @@ class Program:
             switch = tournament.keep_or_switch if self.leaves else picking.keep_or_switch
             yield _own(switch, opening, opening)
         else:
-            if self.has_indices and self.sampler.may_use("normal"):
-                yield _own(picking.draw_normals, from_t=opening)
+            if self.has_indices and self.sampler.may_use("normal", "gamma", "beta"):
+                count = HURRIED if self.sampler.may_use("gamma", "beta") else 1
+                yield _own(picking.draw_normals, count, opening)
             yield Step(self.sampler, from_t=opening)
             if self.has_indices:
                 yield _own(picking.pick_largest, from_t=opening)
@@ -242,6 +245,7 @@ class Program:
         yield _own(picking.store_arms, until_t=self._opening if can_wait else MAX_PULLS)
         if self._rewinder and self._rewinder.kernel is kernels.score:
             yield Step(self._rewinder, after_pull=True)
+            yield Step(engine_stage(recording.record_best), after_pull=True)
 
     def _stopping(self, on_cue: bool) -> Iterator[Step]:
         if on_cue:

@@ -71,6 +71,24 @@ def record_totals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     return 0
 
 
+def record_best(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
+    """Keep the data of the arm just pulled, if its score in ``value`` is its best so far."""
+    block = record(blocks, 0)
+    current, count = block.n_arms * block.stride, 0
+    # Listed first, since a branch on each lane's score cannot be foreseen.
+    for lane in range(active):
+        best = block.best_score[block.arm[lane] * block.stride + lane]
+        block.listed[count] = lane
+        count += (block.value[lane] >= best) | (block.pulls[current + lane] == 1)
+    for item in range(count):
+        lane = block.listed[item]
+        cell = block.arm[lane] * block.stride + lane
+        block.best_score[cell], block.kept_time[cell] = block.value[lane], t
+        block.kept_pulls[cell] = block.pulls[current + lane]
+        block.kept_total[cell] = block.total[current + lane]
+    return 0
+
+
 def record_early_totals(blocks: Any, _: Any, t: int, active: int, part: int) -> int:
     """Keep an arm's total at its pulls 1, 2, 4, ..., ahead of `record_totals`."""
     block = record(blocks, 0)

@@ -39,6 +39,9 @@ class Field:
     ndim: int | None = 0
 
 
+_REAL = Field("float64")
+
+
 @attrs.frozen
 class Layout:
     """What compiled code needs to know of an object. Equal digests mean equal code."""
@@ -69,6 +72,21 @@ def record_of(instance: object, names: Iterable[str]) -> Record:
         known = len(fingerprinter.names)
         outline.extend()
     return Record(outline.layout(), tuple(outline.values()), frozenset(fingerprinter.names))
+
+
+def record_like(model: Record, instance: object) -> Record | None:
+    """`record_of`, ten times sooner, for an object known to have the same code as the model's.
+
+    None if its numbers and arrays are of other types.
+    """
+    cls: type = type(instance)
+    values, floats = [], _float_fields(cls)
+    for name, field in model.layout.fields.items():
+        data = _as_data(getattr(instance, name, None), name in floats)
+        if data is None or data[0] != field:
+            return None
+        values.append(data[1])
+    return Record(model.layout, tuple(values), model.names)
 
 
 class _Outline:
@@ -142,12 +160,14 @@ def _float_fields(cls: type) -> frozenset[str]:
 
 
 def _as_data(value: Any, wants_float: bool) -> tuple[Field, Any] | None:
+    if type(value) is float:
+        return _REAL, value
     if isinstance(value, memoryview) and isinstance(value.obj, np.ndarray):
         return Field(value.obj.dtype.name, None), value
     if isinstance(value, bool | np.bool_):
         return Field("bool"), bool(value)
     if isinstance(value, float | np.floating) or (wants_float and isinstance(value, numbers.Real)):
-        return Field("float64"), float(value)
+        return _REAL, float(value)
     if isinstance(value, numbers.Integral):
         return (Field("int64"), int(value)) if abs(int(value)) < 2**63 else None
     if isinstance(value, tuple | list | np.ndarray) and not hasattr(value, "_fields"):

@@ -13,7 +13,8 @@ from adaptive_bias.compilable import FEW
 from adaptive_bias.engine import kernels
 from adaptive_bias.engine.cache import compiled
 from adaptive_bias.engine.kernels import KernelFunction
-from adaptive_bias.engine.records import Record, pack, record_of
+from adaptive_bias.engine.records import Record, pack, record_like, record_of
+from adaptive_bias.rules.base import is_built_in
 
 
 @attrs.frozen(eq=False)
@@ -76,13 +77,17 @@ def rule_stage(
 
 
 def arm_stages(
-    arms: Sequence[Arm], native: bool, kernel: KernelFunction, method: str
+    arms: Sequence[Arm], native: bool, unroll: int, kernel: KernelFunction, method: str
 ) -> tuple[list[Stage], NDArray[np.int64], NDArray[np.int64]]:
     """A stage for each group of arms that compile alike; each arm's group; its place in that."""
     members: dict[object, list[tuple[int, Record]]] = {}
+    models: dict[type, Record] = {}
     for number, arm in enumerate(arms):
-        is_scipy = type(arm) is ScipyArm
-        record = record_of(arm, () if is_scipy else (method,))
+        is_scipy, model = type(arm) is ScipyArm, models.get(type(arm))
+        if not (record := model and record_like(model, arm)):
+            record = record_of(arm, () if is_scipy else (method,))
+            if is_built_in(arm):  # Its code does not depend on its parameters.
+                models[type(arm)] = record
         members.setdefault(None if is_scipy else record.layout, []).append((number, record))
     group_of, member_of = np.zeros((2, max(len(arms), 1)), dtype=np.int64)
     stages = []
@@ -93,5 +98,6 @@ def arm_stages(
         if layout is None:
             stages.append(Stage(kernels.draw_quantiles, "draw", parts))
         else:
-            stages.append(_stage(kernel, method.removesuffix("_at"), parts, records, native))
+            name, n_arms = method.removesuffix("_at"), unroll if len(members) == 1 else 0
+            stages.append(_stage(kernel, name, parts, records, native, n_arms))
     return stages, group_of, member_of

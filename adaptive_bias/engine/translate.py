@@ -25,9 +25,15 @@ from adaptive_bias.engine.fingerprint import (
     names_in,
     unwrapped,
 )
+from adaptive_bias.engine.inlining import HelperCompiler
 from adaptive_bias.engine.records import Field, Layout
 
-_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": HelperCompiler,
+}
 
 
 class Uncompilable:

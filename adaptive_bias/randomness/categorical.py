@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+_MOST_COUNTED = 32
+"""Counting so few outcomes beats a search, whose branches cannot be foreseen."""
+
 
 def cumulative(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
     """Running shares of the weights. The last is exactly 1."""
@@ -15,13 +18,13 @@ def cumulative(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.flo
 def locate(shares: NDArray[np.float64], u: float) -> int:
     """The first outcome whose running share exceeds ``u``."""
     low, high = 0, len(shares) - 1
-    while low < high:
+    while high - low > _MOST_COUNTED:
         middle = (low + high) // 2
-        if shares[middle] > u:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+        low, high = (low, middle) if shares[middle] > u else (middle + 1, high)
+    rest, passed = shares[low:high], 0
+    for outcome in range(len(rest)):
+        passed += rest[outcome] <= u
+    return low + int(passed)
 
 
 def pick(weights: NDArray[np.float64], u: float) -> int:
@@ -31,6 +34,6 @@ def pick(weights: NDArray[np.float64], u: float) -> int:
         total += weights[outcome]
     left = u * total
     for outcome in range(len(weights)):
-        if weights[outcome] > 0 and left >= 0:
-            chosen, left = outcome, left - weights[outcome]
+        chosen = outcome if (weights[outcome] > 0) & (left >= 0) else chosen
+        left -= weights[outcome]
     return chosen

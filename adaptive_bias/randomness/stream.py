@@ -6,6 +6,12 @@ from adaptive_bias.compilable import reject, struct
 from adaptive_bias.randomness import keys, variates
 from adaptive_bias.randomness.normal import normal
 
+HURRIED = 2
+"""With so many normals ready, a gamma draw takes its first candidate. If that was not sure to be
+right, it adds `IN_DOUBT` to the count of draws, and the engine asks again without hurry."""
+
+IN_DOUBT = 2**40
+
 
 @struct
 @attrs.define
@@ -19,9 +25,9 @@ class Random:
     _stream: int
     _step: int
     _drawn: list[int]
-    # The engine may draw the first normal for a whole block at once, which vectorises.
-    _normal_is_ready: bool
-    _ready_normal: float
+    # The engine may draw the first normals for a whole block at once, which vectorises.
+    _n_ready: int
+    _ready: tuple[float, float]
     # If not 0, the address of a quantile function: beta and gamma are then drawn monotonically.
     _quantile: int
 
@@ -53,16 +59,26 @@ class Random:
     def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
         """A normal draw."""
         key = self._key()
-        if self._normal_is_ready and self._drawn[0] == 1:
-            return mean + sd * self._ready_normal
+        if self._n_ready and self._drawn[0] == 1:
+            return mean + sd * self._ready[0]
         return mean + sd * normal(key)
 
     def exponential(self, mean: float = 1.0) -> float:
         """An exponential draw."""
         return mean * variates.exponential(self._key())
 
+    def _hurried_gamma(self, shape: float) -> float:
+        key, number = self._key(), self._drawn[0] % IN_DOUBT
+        z = self._ready[0] if number == 1 else self._ready[1] if number == 2 else normal(key)
+        is_usual = (shape >= 1) & (shape < 1e300) & (self._quantile == 0)
+        draw, is_sure = variates.gamma_candidate(key, shape if is_usual else 1.0, z)
+        self._drawn[0] |= 0 if is_sure & is_usual else IN_DOUBT
+        return abs(draw)
+
     def gamma(self, shape: float) -> float:
         """A gamma draw with scale 1."""
+        if self._n_ready == HURRIED:
+            return self._hurried_gamma(shape)
         if not 0 < shape < 1e300:
             reject("it called random.gamma({}). Pass a finite shape above 0.", shape)
         if self._quantile:
@@ -71,11 +87,14 @@ class Random:
 
     def beta(self, a: float, b: float) -> float:
         """A beta draw."""
+        if self._n_ready == HURRIED:
+            x = self._hurried_gamma(a)
+            return x / (x + self._hurried_gamma(b))
         if not (0 < a < 1e300 and 0 < b < 1e300):
             reject("it called random.beta({}, {}). Pass finite shapes above 0.", a, b)
         if self._quantile:
-            return variates.monotone_beta(self._key(), a, b, self._quantile)
-        return variates.beta(self._key(), a, b)
+            return variates.monotone_beta(self._key(), self._key(), a, b, self._quantile)
+        return variates.beta(self._key(), self._key(), a, b)
 
     def binomial(self, n: int, p: float) -> int:
         """The successes in ``n`` trials."""
@@ -88,3 +107,8 @@ class Random:
         if not 0 <= rate <= 1e9:
             reject("it called random.poisson({}). Pass a rate from 0 to 1e9.", rate)
         return variates.poisson(self._key(), rate)
+
+
+def random_at(stream: int, step: int, drawn: list[int], quantile: int = 0) -> Random:
+    """The `Random` of a decision for which nothing was drawn ahead."""
+    return Random(stream, step, drawn, 0, (0.0, 0.0), quantile)

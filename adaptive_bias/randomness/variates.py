@@ -1,4 +1,4 @@
-"""Exact draws from other distributions, each a function of one key."""
+"""Exact draws from other distributions, each a function of its keys."""
 
 import ctypes
 import functools
@@ -17,26 +17,40 @@ def exponential(key: int) -> float:
 
 def log_gamma_boost(key: int, shape: float) -> float:
     """The log of the factor that turns a Gamma(shape + 1) draw into a Gamma(shape) one."""
-    return math.log(uniform(key)) / shape if shape < 1 else 0.0
+    return math.log(uniform(next_key(key ^ 0x5555_5555_5555_5555))) / shape if shape < 1 else 0.0
+
+
+def _judging_uniform(key: int) -> float:
+    # Complemented, so that it is not a key that the normal draw may have used.
+    return uniform(next_key(key ^ 0xFFFF_FFFF_FFFF_FFFF))
+
+
+def gamma_candidate(key: int, shape: float, z: float) -> tuple[float, bool]:
+    """The candidate made of ``z = normal(key)``, and whether it is sure to be accepted.
+
+    The log of its chance is ``3 centre`` times the remainder of ``log(root)`` after three terms of
+    its series. Bounding that leaves only about 3% / shape of the candidates in doubt.
+    """
+    centre = shape - 1 / 3
+    root, square = 1 + z / math.sqrt(9 * centre), z * z
+    slack = (1 - _judging_uniform(key)) * 108 * centre * min(root, 1.0)
+    return centre * root * root * root, slack > square * square
 
 
 def gamma_from_one(key: int, shape: float) -> float:
     """Gamma(shape), or Gamma(shape + 1) below 1 (Marsaglia and Tsang 2000)."""
-    centre = (shape + 1 if shape < 1 else shape) - 1 / 3
-    spread = 1 / math.sqrt(9 * centre)
+    shape = shape + 1 if shape < 1 else shape
+    centre = shape - 1 / 3
     while True:
-        key = next_key(key)
         z = normal(key)
-        root = 1 + spread * z
-        if root > 0:
-            cube, square = root * root * root, z * z
-            # Complemented, so that it is not a key that the normal draw may have used.
-            u = uniform(next_key(key ^ 0xFFFF_FFFF_FFFF_FFFF))
-            if u < 1 - 0.0331 * square * square:
-                return centre * cube
-            if math.log(u) < 0.5 * square + centre * (1 - cube + math.log(cube)):
-                return centre * cube
-        key = key ^ 0xAAAA_AAAA_AAAA_AAAA
+        draw, is_sure = gamma_candidate(key, shape, z)
+        if is_sure or (
+            draw > 0
+            and math.log(_judging_uniform(key))
+            < 0.5 * z * z + centre - draw + centre * math.log(draw / centre)
+        ):
+            return draw
+        key = next_key(key ^ 0xAAAA_AAAA_AAAA_AAAA)
 
 
 def gamma(key: int, shape: float) -> float:
@@ -45,9 +59,8 @@ def gamma(key: int, shape: float) -> float:
     return draw * math.exp(log_gamma_boost(key, shape)) if shape < 1 else draw
 
 
-def beta(key: int, a: float, b: float) -> float:
-    """A beta draw, as a ratio of gamma draws."""
-    other = next_key(key ^ 0xCCCC_CCCC_CCCC_CCCC)
+def beta(key: int, other: int, a: float, b: float) -> float:
+    """A beta draw, as a ratio of gamma draws with these two keys."""
     x, y = gamma_from_one(key, a), gamma_from_one(other, b)
     if a < 1 or b < 1:
         # In logs, since both draws can underflow at small shapes.
@@ -140,9 +153,8 @@ def monotone_gamma(key: int, shape: float, quantile: int) -> float:
     )
 
 
-def monotone_beta(key: int, a: float, b: float, quantile: int) -> float:
-    """A beta draw that, for one key, never falls as ``a`` rises or ``b`` falls."""
-    other = next_key(key ^ 0xCCCC_CCCC_CCCC_CCCC)
+def monotone_beta(key: int, other: int, a: float, b: float, quantile: int) -> float:
+    """A beta draw that, for the same keys, never falls as ``a`` rises or ``b`` falls."""
     x, y = monotone_gamma(key, a, quantile), monotone_gamma(other, b, quantile)
     if x == y == 0:  # Both underflowed, at tiny shapes, where a quantile is u ** (1 / shape).
         return (

@@ -18,12 +18,11 @@ def count_active(history: History) -> int:
 
 def pull_any(history: History, random: Random) -> int:
     """One of the active arms, uniformly."""
-    left = random.integer(count_active(history))
+    left, chosen = random.integer(count_active(history)), 0
     for arm in range(history.n_arms):
         left -= history.is_active(arm)
-        if left < 0:
-            return arm
-    return 0
+        chosen += left >= 0
+    return chosen
 
 
 def spread_evenly(history: History, out: NDArray[np.float64]) -> None:

@@ -16,6 +16,7 @@ from adaptive_bias.compilable import counter, reject, u64
 from adaptive_bias.parameters import one_of, whole
 from adaptive_bias.randomness import Random
 from adaptive_bias.randomness.categorical import pick
+from adaptive_bias.randomness.stream import random_at
 from adaptive_bias.rules.base import Rewinder, Sampler
 from adaptive_bias.rules.history import ArmStats, History
 from adaptive_bias.rules.sharing import count_active, pull_any, rescale
@@ -70,7 +71,7 @@ class IndexSampler(Sampler):
 
         A sampler whose index is random overrides this in order to give its probabilities.
         """
-        unused, best = Random(u64(0), u64(0), counter(), False, 0.0, 0), -math.inf
+        unused, best = random_at(u64(0), u64(0), counter()), -math.inf
         for arm in range(history.n_arms):
             out[arm] = self._index_of(history, arm, unused) if history.is_active(arm) else math.nan
             best = out[arm] if out[arm] > best else best
@@ -103,12 +104,13 @@ class IndexSampler(Sampler):
             if not history.is_active(arm):
                 continue
             value, u = self._index_of(history, arm, random), random.uniform()
-            if value > best or tied == 0:
-                best, chosen, tied = value, arm, 1
-            elif value == best and self.breaks_ties_uniformly:
+            if value == best and tied:
                 tied += 1
-                if u * tied < 1:
-                    chosen = arm
+                chosen = arm if u * tied < 1 and self.breaks_ties_uniformly else chosen
+            else:  # No branch, since which arm leads is hard to foresee.
+                leads = (value > best) | (tied == 0)
+                chosen, tied = arm if leads else chosen, 1 if leads else tied
+                best = max(best, value)
         return chosen
 
 

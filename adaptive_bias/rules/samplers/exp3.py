@@ -27,25 +27,30 @@ class EXP3(WeightedSampler):
     domain = Domain.UNIT
 
     def scratch_size(self, n_arms: int) -> int:
-        return 3 * n_arms
+        return 4 * n_arms + 1
 
     def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
         n_arms, state = history.n_arms, history.scratch
-        floor, largest = self.gamma / n_arms, 0.0
+        floor, base, total = self.gamma / n_arms, 4 * n_arms, 0.0
         for arm in range(n_arms):
-            exponent, credited, chance = 3 * arm, 3 * arm + 1, 3 * arm + 2
+            exponent, credited, chance, share = 4 * arm, 4 * arm + 1, 4 * arm + 2, 4 * arm + 3
             # The growth of the total is the latest reward, and needs no stored path.
             gain = history.total(arm) - state[credited]
-            if gain > 0:
+            if gain > 0 or state[chance] == 0:
                 state[exponent] += floor * gain / (state[chance] or 1 / n_arms)
                 state[credited] = history.total(arm)
-            largest = max(largest, state[exponent])
-        total = 0.0
+                state[share] = math.exp(min(state[exponent] - state[base], 600.0))
+            total += state[share]
+        if total > 1e100:  # Rarely, every share is worked out afresh, so that none overflows.
+            total = 0.0
+            for arm in range(n_arms):
+                state[base] = max(state[base], state[4 * arm])
+            for arm in range(n_arms):
+                state[4 * arm + 3] = math.exp(state[4 * arm] - state[base])
+                total += state[4 * arm + 3]
+        scale = (1 - self.gamma) / total
         for arm in range(n_arms):
-            weights[arm] = math.exp(state[3 * arm] - largest)
-            total += weights[arm]
-        for arm in range(n_arms):
-            weights[arm] = state[3 * arm + 2] = (1 - self.gamma) * weights[arm] / total + floor
+            weights[arm] = state[4 * arm + 2] = scale * state[4 * arm + 3] + floor
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         if self.gamma == 1:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from adaptive_bias.errors import InputError
 from adaptive_bias.parameters import check_arm, real, whole
 from adaptive_bias.randomness import Random
-from adaptive_bias.randomness.categorical import pick
 from adaptive_bias.rules.base import Sampler, is_built_in
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
@@ -103,10 +102,11 @@ class ClippedFloor(_Floor):
                 "them. Add a probabilities method to it, or use AdditiveFloor."
             )
 
-    def select(self, history: History, random: Random) -> int:
-        chances = np.zeros(history.n_arms)
-        self.probabilities(history, chances)
-        return pick(chances, random.uniform())
+    select = WeightedSampler.select
+
+    def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
+        """With this and `WeightedSampler.select`, the engine draws the arm itself."""
+        self.probabilities(history, weights)
 
     def probabilities(self, history: History, out: NDArray[np.float64]) -> None:
         self.sampler.probabilities(history, out)

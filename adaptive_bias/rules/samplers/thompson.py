@@ -41,6 +41,15 @@ class GaussianThompson(ThompsonSampler):
         total, pulls = self.posterior(stats)
         return (total + self.sd * math.sqrt(pulls) * random.normal()) / pulls
 
+    def chances_of_top(self, history: History, out: NDArray[np.float64]) -> None:
+        if history.n_arms == 2 and history.is_active(0) and history.is_active(1):
+            (a0, b0), (a1, b1) = self.posterior(history.stats(0)), self.posterior(history.stats(1))
+            lead = (a1 / b1 - a0 / b0) / (self.sd * math.sqrt(2 / b0 + 2 / b1))
+            behind = math.erfc(abs(lead)) / 2
+            out[0], out[1] = (behind, 1 - behind) if lead > 0 else (1 - behind, behind)
+        else:
+            self._integrate(history, out)
+
     def _shape(self, a: float, b: float) -> tuple[float, float, float]:
         scale = self.sd / math.sqrt(b)
         return a / b, scale, -math.log(scale * math.sqrt(2 * math.pi))

@@ -1,7 +1,7 @@
 """How far an arm is ahead: as a z statistic, or as a posterior chance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -69,13 +69,24 @@ class ZStatistic:
     def _is_binary(self) -> bool:
         return self.sd == "binary"
 
-    def _variance_of_mean(self, history: History, arm: int, rate: float) -> float:
-        pulls = history.pulls(arm)
+    def _known(self, history: History, arm: int, rate: float) -> float:
+        return self._known_variance
+
+    def _from_rate(self, history: History, arm: int, rate: float) -> float:
+        return rate * (1 - rate)
+
+    def _estimated(self, history: History, arm: int, rate: float) -> float:
+        return history.variance(arm) if history.pulls(arm) > 1 else math.nan
+
+    @property
+    def _reward_variance(self) -> Callable[[History, int, float], float]:
+        """Picked before compiling, so that the engine keeps variances only where they are read."""
         if self._known_variance > 0:
-            return self._known_variance / pulls
-        if self._is_binary:
-            return rate * (1 - rate) / pulls
-        return history.variance(arm) / pulls if pulls > 1 else math.nan
+            return self._known
+        return self._from_rate if self._is_binary else self._estimated
+
+    def _variance_of_mean(self, history: History, arm: int, rate: float) -> float:
+        return self._reward_variance(history, arm, rate) / history.pulls(arm)
 
     def z_of(self, history: History, arm: int) -> float:
         """NaN, which crosses nothing, without the data for a standard error."""
@@ -121,7 +132,8 @@ def posterior_chances(
 
     It is NaN for the control, and where an arm or the control is dropped or unpulled.
     """
-    chances, pair = np.zeros(history.n_arms), np.zeros(2)
+    work = np.zeros(history.n_arms + 2)
+    chances, pair = work[2:], work[:2]
     if control == NO_ARM:
         model.chances_of_top(history, chances)
     is_ready = control == NO_ARM or (history.is_active(control) and history.pulls(control) > 0)

@@ -14,7 +14,7 @@ from adaptive_bias.rules.base import Sampler, StoppingRule
 from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.stopping.evidence import check_sd, domain_of
-from adaptive_bias.rules.stopping.looks import GIVE_UP, GO_ON, REJECT, SequentialTest, check_looks
+from adaptive_bias.rules.stopping.looks import GIVE_UP, REJECT, SequentialTest, check_looks
 
 
 @attrs.frozen
@@ -109,14 +109,18 @@ class SPRT(SequentialTest):
         """The log likelihood ratios that accept and that reject the null."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
+    # Single numbers, since the bounds check on an item keeps a kernel from vectorising.
+    _per_reward = property(lambda self: self._line[0])
+    _per_pull = property(lambda self: self._line[1])
+    # With rewards of 0 and 1 the ratio can land on a limit, which rounding must not undo.
+    _accepts_at = property(lambda self: self.limits[0] + 1e-9)
+    _rejects_at = property(lambda self: self.limits[1] - 1e-9)
+
     def _verdict(self, history: History, look: int) -> int:
-        if not history.is_active(self.arm):
-            return GO_ON
-        ratio = self._line[0] * history.total(self.arm) + self._line[1] * history.pulls(self.arm)
-        # With rewards of 0 and 1 the ratio can land on a limit, which rounding must not undo.
-        if ratio >= self.limits[1] - 1e-9:
-            return REJECT
-        return GIVE_UP if ratio <= self.limits[0] + 1e-9 else GO_ON
+        total, pulls = history.total(self.arm), history.pulls(self.arm)
+        ratio = self._per_reward * total + self._per_pull * pulls
+        verdict = REJECT * (ratio >= self._rejects_at) + GIVE_UP * (ratio <= self._accepts_at)
+        return int(verdict * history.is_active(self.arm))
 
     def _rejecting(self, arm: int) -> Monotonicity:
         if arm != self.arm:
