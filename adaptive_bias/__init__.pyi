@@ -17,6 +17,7 @@ from .arms import Uniform as Uniform
 from .arms import tails as tails
 from .engine.chances import allocation_probabilities as allocation_probabilities
 from .errors import AdaptiveBiasError as AdaptiveBiasError
+from .errors import ExecutorError as ExecutorError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import RuleError as RuleError

@@ -20,6 +20,10 @@ class LimitError(AdaptiveBiasError, RuntimeError):
     """The work would pass a stated limit of size."""
 
 
+class ExecutorError(AdaptiveBiasError, RuntimeError):
+    """An executor broke, or one of its workers cannot do the work."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them all."""
     by_lower = {candidate.lower(): candidate for candidate in known}

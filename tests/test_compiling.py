@@ -3,6 +3,7 @@
 import enum
 import json
 import math
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -235,6 +236,66 @@ def test_a_damaged_entry_is_compiled_again(empty_cache):
     entry.write_bytes(whole[:-900] + bytes(900))
     assert afresh() == expected
     assert entry.read_bytes()[-900:] != bytes(900)
+
+
+def in_forks(count, function):
+    """What a function returns in each of several processes, which all start it at once."""
+    context = multiprocessing.get_context("fork")
+    barrier, answers = context.Barrier(count), context.SimpleQueue()
+
+    def answer():
+        barrier.wait()
+        answers.put(function())
+
+    children = [context.Process(target=answer, daemon=True) for _ in range(count)]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join(60)
+        assert child.exitcode == 0
+    return [answers.get() for _ in children]
+
+
+def test_processes_that_start_on_one_empty_cache_all_get_right_answers(empty_cache, monkeypatch):
+    folder, afresh = empty_cache
+    expected = bias(ab.Greedy())
+    assert in_forks(3, afresh) == [expected] * 3
+    assert [entry.suffix for entry in folder.iterdir()] == [".kernel"]
+    monkeypatch.delattr(cache, "_compile")
+    assert afresh() == expected
+
+
+def test_a_read_only_cache_is_only_read(empty_cache, monkeypatch):
+    folder, afresh = empty_cache
+    expected = afresh()
+    (entry,) = folder.iterdir()
+    entry.chmod(0o444)
+
+    def as_a_reader():
+        os.chdir(folder)  # Another user could not reach it through pytest's folders.
+        os.environ["ADAPTIVE_BIAS_CACHE"] = "."
+        folder.chmod(0o555)
+        if os.geteuid() == 0:  # Root can write anywhere.
+            os.seteuid(65534)
+        with pytest.raises(PermissionError):
+            os.mkdir("anything")
+        return afresh()
+
+    with monkeypatch.context() as patch:
+        patch.delattr(cache, "_compile")
+        assert in_forks(1, as_a_reader) == [expected]
+    folder.chmod(0o700)
+    entry.write_bytes(b"")  # Damaged too, and it cannot be mended.
+    assert in_forks(1, as_a_reader) == [bias(ab.Greedy())]
+    assert [file.read_bytes() for file in folder.iterdir()] == [b""]
+
+
+def test_an_entry_under_another_s_name_is_not_run(empty_cache):
+    folder, afresh = empty_cache
+    afresh()
+    (entry,) = folder.iterdir()
+    assert cache._read(entry)
+    assert cache._read(entry.rename(folder / "another.kernel")) is None
 
 
 def test_an_unusable_or_shared_folder_is_left_alone(empty_cache):

@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -45,6 +46,14 @@ plot_path = click.option(
 workers = click.option(
     "--workers", type=WholeNumber(1), help="Threads to use. By default, one for each core."
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Simulate on a Dask cluster, such as tcp://HOST:8786."
+)
+checkpoint = click.option(
+    "--checkpoint",
+    metavar="PATH",
+    help="Keep finished work in this file. The same command resumes, and more runs extend it.",
+)
 runs = click.option(
     "--runs", type=WholeNumber(1), help="Runs. By default the file's, or else 10,000."
 )
@@ -80,14 +89,35 @@ def simulation(command: Callable[..., None]) -> Callable[..., None]:
         default=None,
         help="Sharpen each arm's bias with control variates.",
     )
-    for option in (max_pulls, workers, reduce_variance, se, given, control, seed, runs):
+    running = (max_pulls, checkpoint, scheduler, workers)
+    for option in (*running, reduce_variance, se, given, control, seed, runs):
         command = option(command)
     return command
 
 
 def as_keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """The options of `simulation` that were given, as the library names them."""
-    return {"rng" if k == "seed" else k: v for k, v in given.items() if v is not None}
+    """The options of `simulation` that were given, as the library names them.
+
+    A scheduler becomes a client, which lasts as long as the command.
+    """
+    keywords = {"rng" if k == "seed" else k: v for k, v in given.items() if v is not None}
+    context = click.get_current_context()
+    if path := keywords.get("checkpoint"):
+        _check_not_an_output(path, context.params)
+    if "scheduler" in keywords:
+        from adaptive_bias.cli.scheduler import connected
+
+        keywords["executor"] = context.with_resource(connected(keywords.pop("scheduler")))
+    return keywords
+
+
+def _check_not_an_output(path: str, parameters: dict[str, Any]) -> None:
+    for name, other in parameters.items():
+        if name.endswith("_path") and other and os.path.realpath(other) == os.path.realpath(path):
+            raise InputError(
+                f"--{name.removesuffix('_path')} is {other!r}, which would overwrite the "
+                "checkpoint. Choose another place."
+            )
 
 
 @contextlib.contextmanager

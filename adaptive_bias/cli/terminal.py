@@ -9,6 +9,9 @@ import socket
 import sys
 import threading
 
+from adaptive_bias.engine.interrupts import save_now
+from adaptive_bias.errors import AdaptiveBiasError
+
 INTERRUPTED = 130
 
 SAVING = threading.Lock()
@@ -32,16 +35,33 @@ def exit_on_interrupt() -> None:
 
     def listen() -> None:
         with bell:  # Referred to here so that it stays open.
-            while listener.recv(1)[0] != signal.SIGINT:
-                pass
-            SAVING.acquire(timeout=_PATIENCE_SECONDS)
-            with contextlib.suppress(OSError):
-                os.write(2, _CLEAR_PROGRESS_BAR * os.isatty(2) + b"Interrupted.\n")
-            os._exit(INTERRUPTED)
+            # A second Ctrl-C does not wait for a checkpoint to be written.
+            for end in (threading.Thread(target=_save_and_exit, daemon=True).start, _exit):
+                while listener.recv(1)[0] != signal.SIGINT:
+                    pass
+                end()
 
     signal.set_wakeup_fd(bell.fileno())
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=listen, name="ctrl-c", daemon=True).start()
+
+
+def _save_and_exit() -> None:
+    failure = ""
+    try:
+        save_now()
+    except AdaptiveBiasError as error:
+        failure = f" {error}"
+    finally:
+        _exit(failure)
+
+
+def _exit(remark: str = "") -> None:
+    SAVING.acquire(timeout=_PATIENCE_SECONDS)
+    message = f"Interrupted.{remark}\n".encode(errors="backslashreplace")
+    with contextlib.suppress(OSError):
+        os.write(2, _CLEAR_PROGRESS_BAR * os.isatty(2) + message)
+    os._exit(INTERRUPTED)
 
 
 def spell_out_unencodable() -> None:

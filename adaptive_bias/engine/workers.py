@@ -1,4 +1,4 @@
-"""Spreading runs over threads, in chunks that do not depend on how many threads there are."""
+"""Spreading runs over workers, in chunks that do not depend on how many workers there are."""
 
 import collections
 import concurrent.futures
@@ -13,6 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from adaptive_bias.engine.batch import Batch
+from adaptive_bias.engine.cluster import POLL_SECONDS, Cluster
 from adaptive_bias.engine.program import Program
 from adaptive_bias.rules import Design
 from adaptive_bias.rules.base import is_built_in
@@ -22,7 +23,6 @@ Summary = TypeVar("Summary")
 _PULLS_PER_CHUNK = 2**22
 _GUESSED_LENGTH = 512
 _PULLS_PER_LEAP = 500
-_POLL_SECONDS = 0.1
 _QUIET_SECONDS = 2.0
 
 
@@ -39,7 +39,7 @@ def typical_length(design: Design, n_arms: int) -> int:
     return max(design.stopping.earliest(n_arms), min(horizon, _GUESSED_LENGTH))
 
 
-def _chunk_size(program: Program) -> int:
+def chunk_size(program: Program) -> int:
     """Results are merged chunk by chunk, so their bits depend on this and not on the workers."""
     length = typical_length(program.design, program.n_arms)
     length = _PULLS_PER_LEAP * len(program.leap_times) or length
@@ -51,23 +51,34 @@ def _chunk_size(program: Program) -> int:
 def summaries(
     program: Program,
     seed: int,
-    runs: int,
+    starts: range,
     summarise: Callable[[Batch], Summary],
     *,
     workers: int | None = None,
+    cluster: Cluster | None = None,
     progress: bool | None = None,
 ) -> Generator[Summary, None, None]:
-    """Have ``summarise`` play runs 0 to ``runs - 1``, and yield each chunk's summary in order."""
-    size, cancelled = _chunk_size(program), np.zeros(1, dtype=np.int64)
+    """Have ``summarise`` play the chunk at each of ``starts``, and yield the summaries in order."""
+    runs, size, cancelled = starts.stop, starts.step, np.zeros(1, dtype=np.int64)
 
     def work(first: int) -> Summary:
         batch = Batch(seed, np.arange(first, min(first + size, runs)), cancelled=cancelled)
         return summarise(batch)
 
-    starts = range(0, runs, size)
     # Python rules hold the GIL, so more threads would only slow them down.
     threads = 1 if program.runs_python else min(workers or available_cores(), len(starts))
-    with _progress_bar(runs, progress) as show:
+    with progress_bar(runs, progress) as show:
+        if cluster:
+            done = starts.start
+            chunks = cluster.summaries(work, starts, program.runs_python, lambda: show(done))
+            try:
+                for done in starts:
+                    show(done)
+                    yield next(chunks)
+            finally:
+                cancelled[0] = 1  # Only workers in this process see it.
+                chunks.close()
+            return
         if threads == 1 and _is_brief(program, min(size, runs)):
             for first in starts:
                 show(first)
@@ -81,7 +92,7 @@ def summaries(
             for done in starts:
                 for first in itertools.islice(waiting, 3 * threads - len(pending)):
                     pending.append(pool.submit(work, first))
-                while not concurrent.futures.wait([pending[0]], _POLL_SECONDS).done:
+                while not concurrent.futures.wait([pending[0]], POLL_SECONDS).done:
                     show(done)
                 show(done)
                 yield pending.popleft().result()
@@ -98,7 +109,7 @@ def _is_brief(program: Program, runs: int) -> bool:
 
 
 @contextlib.contextmanager
-def _progress_bar(total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
     """A bar on standard error or in a notebook, which appears only once the work proves long."""
     if wanted is None:
         wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

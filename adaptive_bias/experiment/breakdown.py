@@ -15,7 +15,7 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Batch
 from adaptive_bias.engine.moments import Floats, Moments
 from adaptive_bias.engine.play import play, play_up_to
-from adaptive_bias.engine.program import Program
+from adaptive_bias.engine.portable import PortableProgram
 from adaptive_bias.experiment.lifts import errors_of, split, with_chosen
 from adaptive_bias.experiment.reporting import by_arm_table, cells
 from adaptive_bias.experiment.settings import Settings
@@ -80,20 +80,18 @@ class Breakdown(Result):
 def breakdown(design: Design, arms: Sequence[Arm], settings: Settings) -> Breakdown:
     """Play each run with and without its own stopping rule, and compare."""
     program, means = settings.program(design, arms), np.array([arm.mean for arm in arms], float)
-    cued = Program(
+    cued = PortableProgram(
         attrs.evolve(design, chooser=None, rewinder=None),
         arms,
         native=settings.compiled,
         by_batch=bool(program.leap_times),
         stops_on_cue=True,
     )
+    max_pulls, other_seeds = settings.max_pulls, [settings.other_seed(n) for n in (1, 2)]
 
     def summarise(batch: Batch) -> Moments:
-        real = play(program, batch, settings.max_pulls)
-        lenders = (
-            play(program, attrs.evolve(batch, seed=settings.other_seed(n)), settings.max_pulls)
-            for n in (1, 2)
-        )
+        real = play(program, batch, max_pulls)
+        lenders = (play(program, attrs.evolve(batch, seed=seed), max_pulls) for seed in other_seeds)
         times = next(lenders).stop_time
         # From a second run: a choice tied to the borrowed time would be blamed on stopping.
         choice = next(lenders).chosen if design.chooser else None

@@ -41,14 +41,16 @@ def _steps(chunk: Outcomes, means: Floats) -> tuple[Floats, Floats]:
 
 
 @attrs.frozen(eq=False)
-class _Pilot:
+class Pilot:
+    """A summary of the runs that the weights are fitted on."""
+
     moments: Moments
     """Of the error and then the steps, over the runs that pulled the arm."""
     pulls: Floats
     reached: Floats
 
-    def __add__(self, other: "_Pilot") -> "_Pilot":
-        return _Pilot(
+    def __add__(self, other: "Pilot") -> "Pilot":
+        return Pilot(
             self.moments + other.moments, self.pulls + other.pulls, self.reached + other.reached
         )
 
@@ -69,11 +71,11 @@ class ControlVariates:
             [0 if arm.drifts or not math.isfinite(arm.variance) else arm.variance for arm in arms]
         )
 
-        def summarise(chunk: Outcomes) -> _Pilot:
+        def summarise(chunk: Outcomes) -> Pilot:
             error, has_mean = errors_of(chunk.kept_total, chunk.kept_pulls, means)
             steps, pulls = _steps(chunk, means)
             moments = Moments.of([error, *steps], has_mean)
-            return _Pilot(moments, pulls.sum(axis=2), (pulls > 0).sum(axis=2))
+            return Pilot(moments, pulls.sum(axis=2), (pulls > 0).sum(axis=2))
 
         runs = min(settings.runs, PILOT_RUNS)
         pilot = attrs.evolve(settings, runs=runs, seed=settings.other_seed(1)).total(

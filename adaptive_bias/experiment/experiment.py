@@ -1,7 +1,8 @@
 """The composition of four rules, and the verbs that act on it."""
 
+import contextlib
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -11,21 +12,42 @@ from adaptive_bias import registry
 from adaptive_bias.arms import Arm, as_arms
 from adaptive_bias.arms.scipy_arm import MAX_ARMS
 from adaptive_bias.arms.tails import Tail
+from adaptive_bias.engine.cluster import Cluster, Executorlike, cluster_of
+from adaptive_bias.engine.identity import identity_of
 from adaptive_bias.engine.replay import Run, checked_table, replay_table
 from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.experiment.breakdown import Breakdown, breakdown
+from adaptive_bias.experiment.checkpoint import Checkpoint, Checkpointlike, Subject, resumed
 from adaptive_bias.experiment.events import Eventlike, event_of
 from adaptive_bias.experiment.exact import Exact, exact
 from adaptive_bias.experiment.precision import DEFAULT_CAP
 from adaptive_bias.experiment.risk import Risk, measure_risk
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.simulation import Simulation, simulate
-from adaptive_bias.parameters import check_flag, check_real, check_whole
+from adaptive_bias.parameters import check_flag, check_list, check_real, check_whole
 from adaptive_bias.rules import Design
 from adaptive_bias.theory import signs
 from adaptive_bias.theory.lift import with_lifts
 from adaptive_bias.theory.prediction import Prediction
 from adaptive_bias.verification.contracts import check_first_use
+
+
+@contextlib.contextmanager
+def _placed(
+    settings: Settings,
+    subject: Subject,
+    rng: Seedlike,
+    executor: Executorlike,
+    checkpoint: Checkpointlike,
+) -> Iterator[Settings]:
+    """The settings with their executor, their checkpoint, and the seed, which may come from it."""
+    cluster = cluster_of(executor, settings.workers)
+    # Only a study hands these over already open. It plots no runs, so none need be sent or saved.
+    if isinstance(executor, Cluster) or isinstance(checkpoint, Checkpoint):
+        settings = attrs.evolve(settings, keeps_sample=False)
+    with resumed(checkpoint, subject, rng) as (opened, seed):
+        key = identity_of(subject.digests()) if opened else ""
+        yield attrs.evolve(settings, seed=seed, cluster=cluster, checkpoint=opened, key=key)
 
 
 @attrs.frozen
@@ -102,6 +124,8 @@ class Experiment(Design):
         se: float | None = None,
         reduce_variance: bool = False,
         workers: int | None = None,
+        executor: Executorlike = None,
+        checkpoint: Checkpointlike = None,
         keep_runs: bool = False,
         max_pulls: int | None = None,
         compiled: bool = True,
@@ -129,7 +153,14 @@ class Experiment(Design):
         reduce_variance
             Whether to sharpen ``bias`` with control variates from Lemma 6.
         workers
-            Threads to use. By default, one for each core.
+            Threads to use. By default, one for each core. With an executor: the tasks that it can
+            run at once, which it is asked for by default.
+        executor
+            A `concurrent.futures.Executor` or a ``distributed.Client`` to play the runs on. The
+            results are the same, and it is left open.
+        checkpoint
+            A file that keeps the finished work. The same call resumes from it, and one with more
+            runs or a smaller ``se`` extends it. Without ``rng``, its seed is used.
         keep_runs
             Whether to keep every run's outcome, in ``per_run``. Memory then grows with the runs.
         max_pulls
@@ -146,16 +177,31 @@ class Experiment(Design):
         known = self._checked(arms)
         if runs is None:
             runs = 10_000 if se is None else DEFAULT_CAP
-        return simulate(
-            self,
-            known,
-            Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress, by_batch),
-            with_lifts(signs.predict(self, known, registry.strategies()), control),
-            keep_runs,
-            event=None if given is None else event_of(given, self),
-            se=None if se is None else check_real("se", se, above=0),
-            reduce_variance=check_flag("reduce_variance", reduce_variance),
+        prediction = with_lifts(signs.predict(self, known, registry.strategies()), control)
+        event = None if given is None else event_of(given, self)
+        se = None if se is None else check_real("se", se, above=0)
+        reduce_variance = check_flag("reduce_variance", reduce_variance)
+        subject = Subject.of(
+            "simulation",
+            [(self, known)],
+            control=prediction.control,
+            given=given,
+            reduce_variance=reduce_variance,
+            keep_runs=keep_runs,
+            by_batch=by_batch,
         )
+        asked = Settings(runs, 0, workers, max_pulls, compiled, progress, by_batch)
+        with _placed(asked, subject, rng, executor, checkpoint) as settings:
+            return simulate(
+                self,
+                known,
+                settings,
+                prediction,
+                keep_runs,
+                event=event,
+                se=se,
+                reduce_variance=reduce_variance,
+            )
 
     def breakdown(
         self,
@@ -164,6 +210,8 @@ class Experiment(Design):
         *,
         rng: Seedlike = None,
         workers: int | None = None,
+        executor: Executorlike = None,
+        checkpoint: Checkpointlike = None,
         max_pulls: int | None = None,
         compiled: bool = True,
         progress: bool | None = None,
@@ -173,8 +221,11 @@ class Experiment(Design):
 
         The parameters are those of `simulate`, and a seed gives the same total.
         """
-        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress, by_batch)
-        return breakdown(self, self._checked(arms), settings)
+        known = self._checked(arms)
+        subject = Subject.of("breakdown", [(self, known)], by_batch=by_batch)
+        asked = Settings(runs, 0, workers, max_pulls, compiled, progress, by_batch)
+        with _placed(asked, subject, rng, executor, checkpoint) as settings:
+            return breakdown(self, known, settings)
 
     def risk(
         self,
@@ -183,6 +234,8 @@ class Experiment(Design):
         *,
         rng: Seedlike = None,
         workers: int | None = None,
+        executor: Executorlike = None,
+        checkpoint: Checkpointlike = None,
         r: float = 0.5,
         tails: Iterable[Tail | None] | None = None,
         max_pulls: int | None = None,
@@ -209,9 +262,12 @@ class Experiment(Design):
         9.0
         """
         known = self._checked(arms)
-        settings = Settings(runs, seed_from(rng), workers, max_pulls, compiled, progress)
         prediction = signs.predict(self, known, registry.strategies())
-        return measure_risk(self, known, settings, prediction, r, tails)
+        tails = None if tails is None else check_list("tails", tails)
+        subject = Subject.of("risk", [(self, known)], r=r, tails=tails)
+        asked = Settings(runs, 0, workers, max_pulls, compiled, progress)
+        with _placed(asked, subject, rng, executor, checkpoint) as settings:
+            return measure_risk(self, known, settings, prediction, r, tails)
 
     def exact(
         self, arms: Iterable[Any], *, workers: int | None = None, compiled: bool = True

@@ -14,14 +14,14 @@ from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUA
 from adaptive_bias.engine.moments import Floats, Moments
 from adaptive_bias.engine.replay import Run, replay_run
 from adaptive_bias.errors import LimitError
-from adaptive_bias.experiment.control_variates import ControlVariates
+from adaptive_bias.experiment.control_variates import PILOT_RUNS, ControlVariates
 from adaptive_bias.experiment.events import Event, rejecting_bits
 from adaptive_bias.experiment.lifts import LiftTally, split
 from adaptive_bias.experiment.per_run import PerRun
-from adaptive_bias.experiment.precision import Target
+from adaptive_bias.experiment.precision import Target, error_reached
 from adaptive_bias.experiment.reporting import Given, Lifts
 from adaptive_bias.experiment.settings import Settings
-from adaptive_bias.experiment.tally import Questions, Tally
+from adaptive_bias.experiment.tally import Questions, Tally, sample_size
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.report.document import Bullets, Document, Part, Table
 from adaptive_bias.report.estimate import Estimate, share
@@ -206,10 +206,15 @@ def simulate(
     gaps = means - means.min() if design.lower_is_better else means.max() - means
     variates = ControlVariates.fit(program, arms, settings) if reduce_variance else None
     n_stoppers, tests = len(design.stopping.parts), rejecting_bits(design)
-    asked = Questions(means, gaps, n_stoppers, tests, keep_runs, control, event, variates)
+    kept = runs if keep_runs else sample_size(len(arms)) * settings.keeps_sample
+    asked = Questions(means, gaps, n_stoppers, tests, kept, control, event, variates)
     target = None if se is None else Target(se, variates)
-    summarise = functools.partial(Tally.of, asked=asked)
-    tally = settings.total(program, summarise, target.is_reached if target else None)
+    if variates:  # Totals under other weights cannot be added to.
+        settings = attrs.evolve(settings, key=f"{settings.key} {min(runs, PILOT_RUNS)}")
+    summarise = functools.partial(Tally.of, program, settings.max_pulls, asked)
+    tally = settings.total_of_batches(
+        program, summarise, lambda total: error_reached(total, variates), se
+    )
     runs, bias, picks = tally.runs, tally.bias(variates), tally.times_chosen
     return Simulation(
         design=design,
@@ -244,7 +249,7 @@ def simulate(
             *[_BY_BATCH] * bool(program.leap_times),
         ),
         per_run=PerRun.of(tally.outcomes) if keep_runs else None,
-        settings=settings,
+        settings=settings.detached(),
         first_chunks=tally.outcomes,
     )
 

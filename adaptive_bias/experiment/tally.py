@@ -6,9 +6,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_bias.engine.batch import Outcomes
+from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.errors_by_arm import ERROR, errors_by_arm
 from adaptive_bias.engine.moments import Floats, Moments
+from adaptive_bias.engine.play import play
+from adaptive_bias.engine.program import Program
 from adaptive_bias.experiment.control_variates import ControlVariates
 from adaptive_bias.experiment.events import Event
 from adaptive_bias.experiment.lifts import LiftTally, reported_errors
@@ -16,6 +18,11 @@ from adaptive_bias.report.estimate import Estimate
 
 _SAMPLE_RUNS = 20_000
 _SAMPLE_CELLS = 2_000_000
+
+
+def sample_size(n_arms: int) -> int:
+    """The runs that are enough for a plot."""
+    return min(_SAMPLE_RUNS, _SAMPLE_CELLS // n_arms)
 
 
 @attrs.frozen(eq=False)
@@ -27,7 +34,8 @@ class Questions:
     """How far each arm's true mean falls short of the best."""
     n_stoppers: int
     rejecting_bits: int
-    keeps_all: bool
+    kept_runs: int
+    """A chunk keeps its outcomes if it starts before this run."""
     control: int | None
     event: Event | None
     variates: ControlVariates | None
@@ -49,7 +57,6 @@ class Tally:
     regret: Moments
     rejections: int
     outcomes: list[Outcomes]
-    keeps_all: bool
     residuals: Moments | None = None
     lifts: LiftTally | None = None
     events: int | None = None
@@ -57,8 +64,9 @@ class Tally:
     given_lifts: LiftTally | None = None
 
     @classmethod
-    def of(cls, outcomes: Outcomes, asked: Questions) -> "Tally":
-        """Summarise one chunk of runs."""
+    def of(cls, program: Program, max_pulls: int | None, asked: Questions, batch: Batch) -> "Tally":
+        """Play and summarise one chunk of runs."""
+        outcomes = play(program, batch, max_pulls)
         n_arms, runs = outcomes.pulls.shape
         means, n_stoppers = asked.means, asked.n_stoppers
         at_stop = errors_by_arm(outcomes.pulls, outcomes.total, means)
@@ -85,8 +93,9 @@ class Tally:
             chosen,
             Moments.of([np.einsum("a,ar->r", asked.gaps, outcomes.pulls)]),
             int(np.count_nonzero(outcomes.reasons & asked.rejecting_bits)),
-            [attrs.evolve(outcomes, early_totals=None)],
-            asked.keeps_all,
+            [attrs.evolve(outcomes, early_totals=None)]
+            if batch.run_numbers[0] < asked.kept_runs
+            else [],
             **_on_request(outcomes, asked),
         )
 
@@ -102,14 +111,10 @@ class Tally:
         return self.reported.estimate(ERROR)
 
     def __add__(self, other: "Tally") -> "Tally":
-        sample_size = min(_SAMPLE_RUNS, _SAMPLE_CELLS // len(self.at_stop.count))
-        if self.keeps_all or self.runs < sample_size:
-            self.outcomes.extend(other.outcomes)
         sums: dict[str, Any] = {
             field.name: mine + getattr(other, field.name)
             for field in attrs.fields(Tally)
-            if field.name not in ("outcomes", "keeps_all")
-            and (mine := getattr(self, field.name)) is not None
+            if (mine := getattr(self, field.name)) is not None
         }
         return attrs.evolve(self, **sums)
 

@@ -13,6 +13,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.experiment import Experiment
 from adaptive_bias.parameters import check_list, check_real, check_reals, check_whole
 from adaptive_bias.planning.scenarios import Key, Scenario, check_options, heading, text_of
+from adaptive_bias.planning.simulating import Plan, simulator
 from adaptive_bias.planning.study import Study, recorded
 from adaptive_bias.planning.sweeps import check_name
 from adaptive_bias.planning.varying import ArmSets, Experiments, is_whole, varied
@@ -125,32 +126,34 @@ def calibrate(
     5
     """
     check_options(options)
-    key, seed = (quantity, arm), seed_from(rng)
+    key = quantity, arm
     parameter, target = check_name(parameter), check_real("target", target)
     whole = is_whole(experiment, parameter) if whole is None else whole
     ends = _check_ends(between, whole)
     if isinstance(arms, Iterable):
         arms = check_list("arms", arms)
-    for end in ends:  # A bad end stops the search before any long work.
-        varied(experiment, arms, {parameter: end})
     scenarios: list[Scenario] = []
 
-    def measure(value: float, label: str = "search", seed: int = seed) -> Estimate:
-        values = {parameter: value}
-        plan = varied(experiment, arms, values)
-        scenarios.append(Scenario.simulated(label, values, *plan, runs=runs, rng=seed, **options))
+    def plan(value: float, label: str = "search") -> Plan:
+        return label, {parameter: value}, *varied(experiment, arms, {parameter: value})
+
+    def measure(step: Plan, seed: int) -> Estimate:
+        scenarios.append(Scenario.simulated(*step, runs=runs, rng=seed, **simulate.options))
         return _figure(scenarios[-1], key)
 
-    low, high = tried = [(end, measure(end)) for end in ends]
-    if (low[1].value - target) * (high[1].value - target) > 0:
-        raise InputError(
-            f"The target {target:g} is not bracketed: {_name(key)} is {low[1]} at "
-            f"{parameter} = {low[0]:g} and {high[1]} at {high[0]:g}. Give a range whose ends "
-            "fall on either side of the target."
-        )
-    value, searched = _bisect(measure, tried, target, whole)
-    fresh = seed_from(np.random.default_rng(seed))
-    confirmed = measure(value, "confirmation", fresh)
+    plans = [plan(end) for end in ends]  # A bad end stops the search before any long work.
+    with simulator("calibration", plans, rng, options) as simulate:
+        seed = simulate.seed
+        low, high = tried = [(end, measure(p, seed)) for end, p in zip(ends, plans, strict=True)]
+        if (low[1].value - target) * (high[1].value - target) > 0:
+            raise InputError(
+                f"The target {target:g} is not bracketed: {_name(key)} is {low[1]} at "
+                f"{parameter} = {low[0]:g} and {high[1]} at {high[0]:g}. Give a range whose ends "
+                "fall on either side of the target."
+            )
+        value, searched = _bisect(lambda value: measure(plan(value), seed), tried, target, whole)
+        fresh = seed_from(np.random.default_rng(seed))
+        confirmed = measure(plan(value, "confirmation"), fresh)
     allowed = _AGREES * math.hypot(confirmed.se, searched.se)
     return Calibration(
         seed=seed,

@@ -1,5 +1,6 @@
 """Several designs on the same rewards, and how they differ."""
 
+import functools
 import math
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.experiment import Experiment
 from adaptive_bias.parameters import check_choice
 from adaptive_bias.planning.scenarios import Key, Scenario, check_options, figures_of
+from adaptive_bias.planning.simulating import Plan, Simulator, simulator
 from adaptive_bias.planning.study import Study, quantities, recorded, tables
 from adaptive_bias.planning.varying import check_experiment
 from adaptive_bias.report.document import Bullets, Document
@@ -119,24 +121,23 @@ def compare(
             f"designs is {reprlib.repr(designs)}. Give two or more by name, such as "
             "{'fixed': one_experiment, 'adaptive': another}."
         )
-    known, seed, names = as_arms(arms), seed_from(rng), list(designs)
+    known, names = as_arms(arms), list(designs)
     baseline = names[0] if baseline is None else check_choice("baseline", baseline, names)
     for name, design in designs.items():
         check_experiment(f"designs[{name!r}]", design).check(known)
-    scenarios = [
-        Scenario.simulated(name, {}, design, known, runs=runs, rng=seed, **options)
-        for name, design in designs.items()
-    ]
-    shown, base = quantities(scenarios, show), scenarios[names.index(baseline)]
-    size = max(min(s.runs for s in scenarios) // _REPLICATES, _LEAST_RUNS)
-    of_base = _replicates(base, size, seed, options)
-    differences = {
-        s.label: _differences(s, _replicates(s, size, seed, options), base, of_base)
-        for s in scenarios
-        if s is not base
-    }
+    plans: list[Plan] = [(name, {}, design, known) for name, design in designs.items()]
+    with simulator("comparison", plans, rng, options) as simulate:
+        scenarios = simulate.scenarios(plans, runs)
+        shown, base = quantities(scenarios, show), scenarios[names.index(baseline)]
+        size = max(min(s.runs for s in scenarios) // _REPLICATES, _LEAST_RUNS)
+        of_base = _replicates(base, size, simulate)
+        differences = {
+            s.label: _differences(s, _replicates(s, size, simulate), base, of_base)
+            for s in scenarios
+            if s is not base
+        }
     return Comparison(
-        seed=seed,
+        seed=simulate.seed,
         options=recorded(options),
         scenarios=scenarios,
         shown=shown,
@@ -145,16 +146,16 @@ def compare(
     )
 
 
-def _replicates(
-    scenario: Scenario, runs: int, seed: int, options: Mapping[str, Any]
-) -> dict[Key, list[float]]:
+def _replicates(scenario: Scenario, runs: int, simulate: Simulator) -> dict[Key, list[float]]:
     """Each figure in small simulations. That pairs any figure, with no formula for each."""
-    generator, options = np.random.default_rng(seed), {**options, "progress": False}
-    options.pop("se", None)
-    found = [
-        dict(figures_of(scenario.design.simulate(scenario.arms, runs, rng=generator, **options)))
-        for _ in range(_REPLICATES)
-    ]
+
+    def replicate(seed: int, **options: Any) -> dict[Key, Estimate]:
+        options.update(progress=False, se=None)
+        return dict(figures_of(scenario.design.simulate(scenario.arms, runs, rng=seed, **options)))
+
+    generator = np.random.default_rng(simulate.seed)
+    seeds = [seed_from(generator) for _ in range(_REPLICATES)]
+    found = simulate.each(functools.partial(replicate, seed) for seed in seeds)
     return {
         key: [f[key].value if key in f else math.nan for f in found] for key in scenario.figures
     }

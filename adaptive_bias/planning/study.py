@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from adaptive_bias.experiment.checkpoint import IDLE_OPTIONS
 from adaptive_bias.parameters import check_list
 from adaptive_bias.planning.scenarios import Key, Scenario, heading
 from adaptive_bias.report.document import Bullets, Table
@@ -78,8 +79,7 @@ class Study(Result):
 
 def recorded(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that bear on the figures."""
-    idle = ("workers", "progress", "compiled", "max_pulls")
-    kept = {k: v for k, v in options.items() if k not in idle and v is not None}
+    kept = {k: v for k, v in options.items() if k not in IDLE_OPTIONS and v is not None}
     return {k: getattr(v, "__name__", v) for k, v in kept.items()}  # An event may be a function.
 
 

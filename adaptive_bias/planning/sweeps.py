@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
-from adaptive_bias.engine.seeds import Seedlike, seed_from
+from adaptive_bias.engine.seeds import Seedlike
 from adaptive_bias.errors import InputError, LimitError
 from adaptive_bias.parameters import check_choice, check_list
-from adaptive_bias.planning.scenarios import COLUMNS, Scenario, check_options, text_of
+from adaptive_bias.planning.scenarios import COLUMNS, check_options, text_of
+from adaptive_bias.planning.simulating import Plan, simulator
 from adaptive_bias.planning.study import Study, quantities, recorded, tables
 from adaptive_bias.planning.varying import ArmSets, Experiments, varied
 from adaptive_bias.report.document import Document
@@ -97,11 +98,11 @@ def sweep(
     [5.0, 5.0, 15.0, 15.0]
     """
     check_options(options)
-    grid, seed = _check_grid(over), seed_from(rng)
+    grid = _check_grid(over)
     if isinstance(arms, Iterable):
         arms = check_list("arms", arms)
     # All are built first, so that a bad value stops the sweep before any long work.
-    plans = []
+    plans: list[Plan] = []
     for values in itertools.product(*grid.values()):
         parameters = dict(zip(grid, values, strict=True))
         label = ", ".join(f"{name}={text_of(value)}" for name, value in parameters.items())
@@ -109,9 +110,10 @@ def sweep(
             plans.append((label, parameters, *varied(experiment, arms, parameters)))
         except InputError as error:
             raise InputError(f"With {label}: {error}") from error.__cause__
-    scenarios = [Scenario.simulated(*plan, runs=runs, rng=seed, **options) for plan in plans]
+    with simulator("sweep", plans, rng, options) as simulate:
+        scenarios = simulate.scenarios(plans, runs)
     return Sweep(
-        seed=seed,
+        seed=simulate.seed,
         options=recorded(options),
         scenarios=scenarios,
         shown=quantities(scenarios, show),

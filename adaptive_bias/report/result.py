@@ -113,7 +113,10 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
         target = Path(path).resolve()
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())  # Or a power cut could leave the name on an empty file.
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

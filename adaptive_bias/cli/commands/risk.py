@@ -1,5 +1,7 @@
 """``adaptive-bias risk``."""
 
+from typing import Any
+
 import click
 
 from adaptive_bias.cli import options
@@ -12,6 +14,8 @@ from adaptive_bias.cli.outputs import Outputs
 @options.runs
 @options.seed
 @options.workers
+@options.scheduler
+@options.checkpoint
 @options.max_pulls
 @click.option(
     "--power", default=0.5, metavar="R", help="The r of the risks (E loss^r)^(1/r). By default 0.5."
@@ -21,9 +25,8 @@ def command(
     json_path: str | None,
     runs: int | None,
     seed: int | None,
-    workers: int | None,
-    max_pulls: int | None,
     power: float,
+    **given: Any,
 ) -> None:
     """Measure each risk, beside the bounds that apply.
 
@@ -39,8 +42,7 @@ def command(
             planned.distributions,
             runs or planned.runs or 10_000,
             rng=planned.seed if seed is None else seed,
-            workers=workers,
             r=power,
-            max_pulls=max_pulls,
+            **options.as_keywords(given),
         )
     outputs.deliver(result)
