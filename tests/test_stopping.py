@@ -227,6 +227,22 @@ def test_estimated_variances_and_two_sides_are_not_optimistic(options):
     assert ab.verify(rule, 1, claim=M.OPTIMISTIC, rng=0).status is ab.Status.REFUTED
 
 
+def test_a_gated_test_of_several_parts_is_written_as_one():
+    gated = ab.GroupSequential([10, 20], futility=0).after_pulls(2)
+    rule = gated | ab.FixedHorizon(15)
+    assert rule.written == (gated, ab.FixedHorizon(15))
+    design = ab.Experiment(ab.RoundRobin(), rule)
+    exported = design.predict(2).to_dict()["design"]["stopping"]
+    assert FirstOf(tuple(build(part, ab.StoppingRule) for part in exported)) == rule
+
+
+@pytest.mark.parametrize("futility", [None, 0])
+def test_a_gated_test_has_the_signs_of_its_gated_parts(futility):
+    gated = ab.GroupSequential([10, 20], futility=futility).after_pulls(2)
+    whole, split = (ab.Experiment(ab.RoundRobin(), r) for r in (gated, FirstOf(gated.parts)))
+    assert whole.predict(2).arms == split.predict(2).arms
+
+
 def test_a_test_of_several_parts_is_written_as_one():
     table = {"name": "GroupSequential", "looks": [10, 20], "futility": 0}
     rule = build(table, ab.StoppingRule) | ab.FixedHorizon(15)

@@ -230,7 +230,8 @@ class StoppingRule(Rule):
 
     def after_pulls(self, pulls: int) -> "StoppingRule":
         """This rule, but never stopping until every arm has so many pulls."""
-        gated = tuple(AfterPulls(rule, pulls) for rule in self.parts)
+        joined = self.parts if isinstance(self, FirstOf) else (self,)
+        gated = tuple(AfterPulls(rule, pulls) for rule in joined)
         return gated[0] if len(gated) == 1 else FirstOf(gated)
 
     def check_sampler(self, sampler: Sampler, n_arms: int) -> None:
@@ -272,6 +273,9 @@ class FirstOf(StoppingRule):
     def __str__(self) -> str:
         return " | ".join(map(str, self.written))
 
+    def _described(self) -> dict[str, Any]:
+        return {"name": type(self).__name__, "rules": self.written}
+
     @property
     def parts(self) -> tuple[StoppingRule, ...]:
         return self.rules
@@ -298,7 +302,7 @@ class FirstOf(StoppingRule):
 
 
 def _check_single(name: str, rule: object) -> object:
-    if not isinstance(rule, StoppingRule) or len(rule.parts) > 1:
+    if not isinstance(rule, StoppingRule) or isinstance(rule, FirstOf):
         raise InputError(f"{name} is {rule!r}. Give one stopping rule, or call its after_pulls.")
     return rule
 
@@ -309,6 +313,17 @@ class AfterPulls(StoppingRule):
 
     rule: StoppingRule = attrs.field(validator=checked(_check_single))
     pulls: int = attrs.field(validator=whole(least=1))
+
+    def _around(self, rules: tuple[StoppingRule, ...]) -> tuple[StoppingRule, ...]:
+        return tuple(self if rule is self.rule else attrs.evolve(self, rule=rule) for rule in rules)
+
+    @property
+    def parts(self) -> tuple[StoppingRule, ...]:
+        return self._around(self.rule.parts)
+
+    @property
+    def written(self) -> tuple[StoppingRule, ...]:
+        return self._around(self.rule.written)
 
     @property
     def domain(self) -> Domain:  # type: ignore[override]
