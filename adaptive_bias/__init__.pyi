@@ -111,6 +111,7 @@ from .rules import Trough as Trough
 from .rules import UniformSampler as UniformSampler
 from .rules import WeightedSampler as WeightedSampler
 from .rules import WorstMean as WorstMean
+from .saved_results.reader import read_result as read_result
 from .theory import bounds as bounds
 from .theory.prediction import Basis as Basis
 from .theory.prediction import Prediction as Prediction

@@ -2,11 +2,16 @@
 
 import dis
 import functools
+import inspect
+import re
 import reprlib
 import types
 from typing import Any
 
 import attrs
+
+ABOUT = "_about"
+"""The key under which a saved rule or arm holds `Parameterised._about_itself`."""
 
 
 @functools.lru_cache(maxsize=4096)
@@ -25,6 +30,16 @@ def _reads_arguments(code: types.CodeType, positions: tuple[int, ...]) -> bool:
 def _fields(instance: object) -> tuple[Any, ...]:
     cls: type = type(instance)
     return tuple(attrs.fields(cls)) if attrs.has(cls) else ()
+
+
+def _is_portable(value: object) -> bool:
+    """Whether any installation can make this again from its name and its saved parameters."""
+    if isinstance(value, Parameterised):
+        is_own = type(value).__module__.partition(".")[0] == __package__
+        return is_own and all(map(_is_portable, value._described().values()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_portable, value))
+    return isinstance(value, int | float | str | None)
 
 
 class Parameterised:
@@ -56,6 +71,29 @@ class Parameterised:
     def _described(self) -> dict[str, Any]:
         """As in an experiment file: the name, then every parameter."""
         return {"name": type(self).__name__, **self._parameters()}
+
+    def _doc_sentence(self) -> str:
+        """The first sentence of the class's own docstring, if it has one."""
+        opening = inspect.cleandoc(type(self).__doc__ or "").partition("\n\n")[0]
+        return re.split(r"(?<=\.) (?=[A-Z])", " ".join(opening.split()))[0]
+
+    def _about_itself(self) -> dict[str, Any]:
+        """What it takes to tell this from a namesake, and to show it where it is not installed."""
+        parts = getattr(self, "parts", ()) if getattr(self, "kind", "") == "stopping rule" else ()
+        return {
+            "package": type(self).__module__.partition(".")[0],
+            "text": str(self),
+            "summary": self._doc_sentence(),
+            "seeks_high_rewards": getattr(self, "seeks_high_rewards", False),
+            "parts": [str(part) for part in parts] if len(parts) > 1 else [],
+        }
+
+    def _as_saved(self) -> dict[str, Any]:
+        """As in a saved result."""
+        return self._described() | ({} if _is_portable(self) else {ABOUT: self._about_itself()})
+
+    def _check_present(self) -> None:
+        """Raise `InputError` if this only stands in for a class that is not installed."""
 
     def _given(self) -> dict[str, Any]:
         """The parameters that do not have their default values."""

@@ -12,6 +12,7 @@ from scipy import stats
 
 import adaptive_bias as ab
 from adaptive_bias.report.document import MAX_ROWS, Bullets, Code, Document, Table
+from adaptive_bias.report.histogram import Histogram
 from adaptive_bias.report.plots import ErrorPanel, plot_errors
 from adaptive_bias.report.result import arms_text
 
@@ -189,8 +190,8 @@ def test_choosing_the_panels(result):
 def test_odd_panels_can_be_drawn():
     exact, none = ab.Estimate(0.0, 0.0), ab.Estimate(math.nan, math.nan)
     panels = [
-        ErrorPanel(r"costs $\oops$", np.zeros(5), exact, "zero"),
-        ErrorPanel("unpulled", np.full(5, np.nan), none, "zero"),
+        ErrorPanel(Histogram.of(np.zeros(5), 0.0), r"costs $\oops$", exact, "zero"),
+        ErrorPanel(Histogram.of(np.full(5, np.nan), math.nan), "unpulled", none, "zero"),
     ]
     figure = plot_errors(r"$\oops$", panels)
     figure.canvas.draw()

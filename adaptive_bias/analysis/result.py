@@ -12,13 +12,16 @@ from adaptive_bias.analysis.drift import DriftCheck
 from adaptive_bias.analysis.recommendation import Recommendation
 from adaptive_bias.logs.estimator import Estimator, Figures, Study, Validity, over_control
 from adaptive_bias.logs.log import Floats
-from adaptive_bias.report.document import Bullets, Document, Part, Table
+from adaptive_bias.report.document import Bullets, Document, Table
+from adaptive_bias.report.page import Page
 from adaptive_bias.report.result import Result
 from adaptive_bias.rules import Design
 from adaptive_bias.theory.prediction import Prediction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from adaptive_bias.report.interval_plots import IntervalPanel
 
 _ROWS_SHOWN = 15
 
@@ -96,11 +99,14 @@ class Method:
     name: str
     validity: Validity
     assumptions: Sequence[str]
+    summary: str
+    """What the method is, in a sentence."""
 
     @classmethod
     def of(cls, estimator: Estimator, assumptions: Sequence[str]) -> "Method":
         """Describe an estimator."""
-        return cls(str(estimator).removesuffix("()"), estimator.validity, tuple(assumptions))
+        name = str(estimator).removesuffix("()")
+        return cls(name, estimator.validity, tuple(assumptions), estimator._doc_sentence())
 
     def __str__(self) -> str:
         return f"{self.name} ({self.validity.value})"
@@ -157,9 +163,13 @@ class Analysis(Result):
         return self.labels[arm] + (f" ({', '.join(roles)})" if roles else "")
 
     @property
+    def _interval_name(self) -> str:
+        return f"{100 * self.level:g}% interval"
+
+    @property
     def headline(self) -> str:
         """The one figure to report, in a sentence."""
-        arm, level = self.chosen, f"{100 * self.level:g}% interval"
+        arm, level = self.chosen, self._interval_name
         if arm is None:
             return "No winner is chosen: report each arm's adjusted figure and its interval."
         what, quantity = f"the mean of {self.labels[arm]!r}", self._means
@@ -169,15 +179,11 @@ class Analysis(Result):
         raw, adjusted, limits = quantity.cells(arm, signed=quantity is self.lift)
         return f"Report {what} as {adjusted} ({level} {limits}). The raw figure is {raw}."
 
-    def document(self) -> Document:
-        arms, heads = self._shown(), ["raw", "adjusted", f"{100 * self.level:g}% interval"]
+    def _tables(self) -> list[Table]:
+        arms, heads = self._shown(), ["raw", "adjusted", self._interval_name]
         rows = [[self._name(k), f"{self.pulls[k]:,}", *self._means.cells(k)] for k in arms]
         some = f", for {len(arms)} of {len(self.labels):,} arms" * (len(arms) < len(self.labels))
-        parts: list[Part] = [
-            self.headline,
-            self.explanation,
-            Table(f"Means{some}", ["arm", "pulls", *heads], rows),
-        ]
+        parts = [Table(f"Means{some}", ["arm", "pulls", *heads], rows)]
         for title, lifts in (("Lift", self.lift), ("Relative lift", self.relative_lift)):
             if lifts and self.control is not None and len(self.labels) > 1:
                 rows = [
@@ -188,21 +194,47 @@ class Analysis(Result):
                 parts.append(
                     Table(f"{title} over {self.labels[self.control]}", ["arm", *heads], rows)
                 )
-        parts.append(Bullets(f"Adjusted by {self.method}, assuming", self.method.assumptions))
+        return parts
+
+    def _assumptions(self) -> list[Bullets]:
+        parts = [Bullets(f"Adjusted by {self.method}, assuming", self.method.assumptions)]
         if self.interval_method and self.interval_method != self.method:
             title = f"Intervals by {self.interval_method}, assuming"
             parts.append(Bullets(title, self.interval_method.assumptions))
-        checks = [*(self.design_check.findings if self.design_check else ())]
-        checks += [self.drift.finding] if self.drift else []
+        return parts
+
+    def _checks(self) -> list[str]:
+        findings = self.design_check.findings if self.design_check else ()
+        return [*findings, *([self.drift.finding] if self.drift else ())]
+
+    def document(self) -> Document:
         design = f" under {self.design}" if self.design else ""
         return Document(
             f"Analysis of {self.pulls.sum():,} pulls{design}",
-            [*parts, Bullets("Checks", checks), Bullets("Notes", self.notes)],
+            [
+                self.headline,
+                self.explanation,
+                *self._tables(),
+                *self._assumptions(),
+                Bullets("Checks", self._checks()),
+                Bullets("Notes", self.notes),
+            ],
         )
+
+    def page(self) -> Page:
+        from adaptive_bias.analysis.page import analysis_page
+
+        return analysis_page(self)
 
     def plot(self) -> "Figure":
         """Each arm's raw mean against its adjusted one and its interval; likewise the lifts."""
-        from adaptive_bias.report.interval_plots import IntervalPanel, plot_intervals
+        from adaptive_bias.report.interval_plots import plot_intervals
+
+        names = [self._name(arm) for arm in self._shown()]
+        return plot_intervals(self.headline, names, self._panels(), self._interval_name)
+
+    def _panels(self) -> list["IntervalPanel"]:
+        from adaptive_bias.report.interval_plots import IntervalPanel
 
         arms, panels = self._shown(), []
         quantities = {"mean": self._means, "lift over the control": self.lift}
@@ -212,5 +244,4 @@ class Analysis(Result):
                 if one is self.lift:
                     arrays[:, self.control] = np.nan
                 panels.append(IntervalPanel(title, *arrays[:, arms], zero=one is self.lift))
-        names = [self._name(arm) for arm in arms]
-        return plot_intervals(self.headline, names, panels, f"{100 * self.level:g}% interval")
+        return panels

@@ -43,6 +43,15 @@ json_path = click.option(
 plot_path = click.option(
     "--plot", "plot_path", metavar="PATH", help="Save a plot, as .png, .svg or .pdf."
 )
+report_path = click.option(
+    "--report", "report_path", metavar="PATH", help="Save a report, as one HTML page."
+)
+markdown_path = click.option(
+    "--markdown",
+    "markdown_path",
+    metavar="PATH",
+    help="Save the tables as Markdown. With -, print them so.",
+)
 workers = click.option(
     "--workers", type=WholeNumber(1), help="Threads to use. By default, one for each core."
 )

@@ -1,6 +1,5 @@
 """Where a command's result goes."""
 
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from adaptive_bias.cli.terminal import SAVING
 from adaptive_bias.errors import InputError
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_NOT_PAGES = (*_PLOT_SUFFIXES, ".json", ".csv", ".md", ".toml", ".docx", ".xlsx", ".tex")
 _STANDARD_OUTPUT = "-"
 
 
@@ -23,8 +23,14 @@ class Outputs:
         inputs: Sequence[str] = (),
         csv_path: str | None = None,
         markdown_path: str | None = None,
+        report_path: str | None = None,
     ) -> None:
-        texts = {"json": json_path, "csv": csv_path, "markdown": markdown_path}
+        texts = {
+            "json": json_path,
+            "csv": csv_path,
+            "markdown": markdown_path,
+            "report": report_path,
+        }
         self._printed = [form for form, path in texts.items() if path == _STANDARD_OUTPUT]
         if len(self._printed) > 1:
             first, second = self._printed[:2]
@@ -42,6 +48,11 @@ class Outputs:
                 f"--plot is {plot_path!r}, which does not say what kind of image to make. "
                 f"End it with one of: {', '.join(_PLOT_SUFFIXES)}."
             )
+        if Path(report_path or "").suffix.lower() in _NOT_PAGES:
+            raise InputError(
+                f"--report is {report_path!r}, but a report is a web page. End it with .html. For "
+                "a PDF, print the page from a browser."
+            )
         taken = {os.path.realpath(path): "the input file" for path in inputs}
         paths = {f"--{form}": path for form, path in {**self._saved, "plot": plot_path}.items()}
         for option, path in paths.items():
@@ -52,22 +63,17 @@ class Outputs:
 
     def deliver(self, result: Any) -> None:
         """Save and print a `Result`. It needs ``plot`` and ``to_csv`` if they were asked for."""
-        from adaptive_bias.report.result import write_whole
-
         # Files come first, so that a closed pipe loses none; a failed file still leaves the text.
         try:
             for form, path in self._saved.items():
-                with SAVING:
-                    getattr(result, f"to_{form}")(path)
+                _save(path, _as_text(result, form).encode())
             if self._plot_path is not None:
-                image = _image(result, Path(self._plot_path).suffix[1:].lower())
-                with SAVING:
-                    write_whole(self._plot_path, image)
+                _save(self._plot_path, _image(result, Path(self._plot_path).suffix[1:].lower()))
         finally:
             print(self._text(result), flush=True)
 
     def _text(self, result: Any) -> object:
-        return getattr(result, f"to_{self._printed[0]}")().rstrip() if self._printed else result
+        return _as_text(result, self._printed[0]).rstrip() if self._printed else result
 
 
 def _obstacle(path: str, taken: dict[str, str]) -> str | None:
@@ -87,13 +93,27 @@ def _obstacle(path: str, taken: dict[str, str]) -> str | None:
     return None if os.access(folder, os.W_OK | os.X_OK) else "but its folder is read-only"
 
 
-def _image(result: Any, kind: str) -> bytes:
+def _save(path: str, content: bytes) -> None:
+    from adaptive_bias.report.result import write_whole
+
+    with SAVING:
+        write_whole(path, content)
+
+
+def _draw_without_a_window() -> None:
     import matplotlib
 
-    matplotlib.use("Agg")  # No window, and no need of a display.
-    from matplotlib import pyplot
+    matplotlib.use("Agg")  # Nor any need of a display.
 
-    figure, image = result.plot(), io.BytesIO()
-    figure.savefig(image, format=kind, dpi=150)
-    pyplot.close(figure)
-    return image.getvalue()
+
+def _as_text(result: Any, form: str) -> str:
+    if form == "report":
+        _draw_without_a_window()
+    return str(getattr(result, "to_html" if form == "report" else f"to_{form}")())
+
+
+def _image(result: Any, kind: str) -> bytes:
+    _draw_without_a_window()
+    from adaptive_bias.report.images import image_of
+
+    return image_of(result.plot(), kind)

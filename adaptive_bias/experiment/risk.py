@@ -19,7 +19,7 @@ from adaptive_bias.experiment.simulation import notes_on
 from adaptive_bias.parameters import check_list, check_real
 from adaptive_bias.report.document import Bullets, Document, Part
 from adaptive_bias.report.estimate import Estimate, share
-from adaptive_bias.report.result import UNSAVED, Result, arms_text, listed, plain
+from adaptive_bias.report.result import Result, arms_text, listed, plain
 from adaptive_bias.rules import Design
 from adaptive_bias.rules.base import is_built_in
 from adaptive_bias.theory import adaptivity
@@ -53,7 +53,7 @@ class Risk(Result):
     """The mutual information ``I`` of the choice and the data: a limit, if chance plays a part."""
     fallbacks: Mapping[str, str]
     notes: Sequence[str]
-    _choice: Choice | None = attrs.field(metadata=UNSAVED)
+    _choice: Choice | None
 
     @property
     def _rows(self) -> list[ArmRisk]:

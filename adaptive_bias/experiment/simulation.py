@@ -13,7 +13,7 @@ from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUARED_ERROR
 from adaptive_bias.engine.moments import Floats, Moments
 from adaptive_bias.engine.replay import Run, replay_run
-from adaptive_bias.errors import LimitError
+from adaptive_bias.errors import InputError, LimitError
 from adaptive_bias.experiment.control_variates import PILOT_RUNS, ControlVariates
 from adaptive_bias.experiment.events import Event, rejecting_bits
 from adaptive_bias.experiment.lifts import LiftTally, split
@@ -25,17 +25,24 @@ from adaptive_bias.experiment.tally import Questions, Tally, sample_size
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.report.document import Bullets, Document, Part, Table
 from adaptive_bias.report.estimate import Estimate, share
+from adaptive_bias.report.histogram import Histogram
+from adaptive_bias.report.page import Page
 from adaptive_bias.report.result import UNSAVED, Result, arms_text
 from adaptive_bias.rules import Design
 from adaptive_bias.theory.prediction import Prediction
+from adaptive_bias.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from adaptive_bias.report.plots import ErrorPanel
 
 MAX_KEPT_CELLS = 200_000_000
 """The most runs times arms that ``keep_runs`` holds."""
 
 _FEW_RUNS = 30
+_PLOTTED_ARMS = 11
+_CHOSEN = "chosen"
 _BY_BATCH = (
     "Whole batches were drawn at once. That gives the same distribution as pull by pull, but not "
     "the same rewards as another design with this seed."
@@ -98,14 +105,68 @@ class Simulation(Result, Lifts):
     notes: Sequence[str]
     per_run: PerRun | None
     """Every run's outcome, if ``keep_runs`` asked for it."""
-    _settings: Settings = attrs.field(metadata=UNSAVED)
-    _first_chunks: Sequence[Outcomes] = attrs.field(metadata=UNSAVED)
+    _settings: Settings | None = attrs.field(default=None, metadata=UNSAVED)
+    _first_chunks: Sequence[Outcomes] = attrs.field(default=(), metadata=UNSAVED)
+    _by_batch: bool = False
+    _max_pulls: int | None = None
+    _histograms: Mapping[str, Histogram] = attrs.Factory(dict)
+
+    @property
+    def by_batch(self) -> bool:
+        """Whether whole batches were drawn at once."""
+        return self._by_batch or _BY_BATCH in self.notes
+
+    @property
+    def max_pulls(self) -> int | None:
+        """The limit on the length of a run, if one was given."""
+        return self._settings.max_pulls if self._settings else self._max_pulls
+
+    @property
+    def histograms(self) -> Mapping[str, Histogram]:
+        """The errors that `plot` shows by default, by the arm's number or ``"chosen"``."""
+        if not self._first_chunks:
+            return self._histograms
+        arms = map(str, range(min(len(self.arms), _PLOTTED_ARMS)))
+        return self._histograms_of([*arms, *[_CHOSEN] * bool(self.chosen_bias)])
+
+    def _histograms_of(self, names: Sequence[str]) -> dict[str, Histogram]:
+        if not self._first_chunks:
+            if missing := [name for name in names if name not in self._histograms]:
+                raise InputError(
+                    f"A saved simulation holds the errors of its first {_PLOTTED_ARMS} arms only, "
+                    f"and not of arm {missing[0]}. Simulate it again, with rng={self.seed}."
+                )
+            return {name: self._histograms[name] for name in names}
+        sample, found = PerRun.of(self._first_chunks), {}
+        means = np.array([arm.mean for arm in self.arms])
+        for name in names:
+            arm: Any = sample.chosen if name == _CHOSEN else int(name)
+            errors = sample.reported_means[np.arange(len(sample.reasons)), arm] - means[arm]
+            found[name] = Histogram.of(errors, self._marked(name)[1].value)
+        return found
+
+    def _marked(self, name: str) -> tuple[str, Estimate, str]:
+        """The title, the bias and the predicted sign of one of the `histograms`."""
+        if name == _CHOSEN and self.chosen_bias and self.prediction.chosen:
+            return "The chosen arm", self.chosen_bias, self.prediction.chosen.label
+        k = int(name)
+        return f"Arm {k}: {self.arms[k]}", self.bias[k], self.prediction.arms[k].label
 
     def replay(self, run: int) -> Run:
-        """One of these runs, numbered from 0, played again alone to show its path."""
+        """One of these runs, numbered from 0, played again alone to show its path.
+
+        A loaded result needs its rules and arms installed, and the release that made it.
+        """
         number = check_whole("run", run, most=self.runs - 1)
-        program = self._settings.program(self.design, self.arms, keeps_path=True)
-        return replay_run(program, self.seed, number, self._settings.max_pulls)
+        if (made_by := self.versions["adaptive_bias"]) != __version__:
+            raise InputError(
+                f"This result was made by adaptive-bias {made_by}, and {__version__} may draw "
+                "other rewards from its seed. Install that release, or simulate it again."
+            )
+        self.design.check(self.arms)
+        settings = self._settings or Settings(self.runs, self.seed, by_batch=self.by_batch)
+        program = settings.program(self.design, self.arms, keeps_path=True)
+        return replay_run(program, self.seed, number, self.max_pulls)
 
     def plot(self, arms: Sequence[int] | None = None) -> "Figure":
         """Each arm's distribution of errors, with its bias marked.
@@ -115,25 +176,22 @@ class Simulation(Result, Lifts):
         arms
             The arms to show. By default, the first 11 and the chosen arm.
         """
-        from adaptive_bias.report.plots import ErrorPanel, plot_errors
+        from adaptive_bias.report.plots import plot_errors
 
-        sample = PerRun.of(self._first_chunks)
-        errors = sample.reported_means - [arm.mean for arm in self.arms]
-        wanted = range(min(len(self.arms), 11)) if arms is None else arms
-        shown = [check_whole("arm", arm, most=len(self.arms) - 1) for arm in wanted]
-        signs = self.prediction
-        panels = [
-            ErrorPanel(f"Arm {k}: {self.arms[k]}", errors[:, k], self.bias[k], signs.arms[k].label)
-            for k in shown
-        ]
-        if arms is None and self.chosen_bias and signs.chosen and sample.chosen is not None:
-            chosen = errors[np.arange(len(errors)), sample.chosen]
-            panels.append(
-                ErrorPanel("The chosen arm", chosen, self.chosen_bias, signs.chosen.label)
-            )
-        return plot_errors(str(self.design), panels)
+        return plot_errors(str(self.design), self._panels(arms))
 
-    def document(self) -> Document:
+    def _panels(self, arms: Sequence[int] | None = None) -> list["ErrorPanel"]:
+        from adaptive_bias.report.plots import ErrorPanel
+
+        if arms is None:
+            found = self.histograms
+            names = list(found)
+        else:
+            names = [str(check_whole("arm", arm, most=len(self.arms) - 1)) for arm in arms]
+            found = self._histograms_of(names)
+        return [ErrorPanel(found[name], *self._marked(name)) for name in names]
+
+    def _figures(self) -> list[Part]:
         numbers, signs = range(len(self.arms)), self.prediction
         columns = {
             "arm": [f"{k} {arm}" for k, arm in enumerate(self.arms)],
@@ -170,14 +228,20 @@ class Simulation(Result, Lifts):
             "Rejection rate": self.rejection_rate,
         }
         summary = " ".join(f"{name}: {figure}." for name, figure in rates.items() if figure)
+        return [*parts, stops, summary]
+
+    def page(self) -> Page:
+        from adaptive_bias.experiment.simulation_page import simulation_page
+
+        return simulation_page(self)
+
+    def document(self) -> Document:
         return Document(
             f"Simulated bias of {self.design}",
             [
                 f"{self.runs:,} runs, seed {self.seed}. Figures are ± one standard error.",
-                *parts,
-                stops,
-                summary,
-                *signs.explanation(),
+                *self._figures(),
+                *self.prediction.explanation(),
                 Bullets("Notes", self.notes),
             ],
         )

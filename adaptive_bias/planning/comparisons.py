@@ -20,7 +20,6 @@ from adaptive_bias.planning.study import Study, quantities, recorded, tables
 from adaptive_bias.planning.varying import check_experiment
 from adaptive_bias.report.document import Bullets, Document
 from adaptive_bias.report.estimate import Estimate
-from adaptive_bias.report.result import UNSAVED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +36,7 @@ class Comparison(Study):
     kind: ClassVar[str] = "comparison"
 
     baseline: str
-    differences: Mapping[str, Mapping[Key, Estimate]] = attrs.field(metadata=UNSAVED)
+    differences: Mapping[str, Mapping[Key, Estimate]]
     """By design, then by quantity and arm: its figure less the baseline's, with a paired error."""
 
     @property

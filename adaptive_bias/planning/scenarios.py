@@ -13,8 +13,8 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.errors import InputError, suggestion
 from adaptive_bias.experiment import Experiment, Simulation
 from adaptive_bias.experiment.reporting import Given
+from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.report.estimate import Estimate
-from adaptive_bias.report.result import UNSAVED
 
 Key = tuple[str, int | None]
 """A quantity, and its arm if it has one."""
@@ -30,18 +30,31 @@ _SIGNS = {
 }
 
 
+def _loadable(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, with the text of any that JSON could not bring back."""
+
+    def kept(value: Any) -> Any:
+        value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        if isinstance(value, list | tuple):
+            return [kept(item) for item in value]
+        is_data = isinstance(value, Parameterised | int | float | str | None)
+        return value if is_data else text_of(value)
+
+    return {name: kept(value) for name, value in parameters.items()}
+
+
 @attrs.frozen(eq=False)
 class Scenario:
     """An experiment and arms, with what a simulation of them found."""
 
     label: str
-    parameters: Mapping[str, Any]
+    parameters: Mapping[str, Any] = attrs.field(metadata={"as": _loadable})
     design: Experiment
     arms: Sequence[Arm]
     runs: int
     notes: Sequence[str]
-    figures: Mapping[Key, Estimate] = attrs.field(metadata=UNSAVED, repr=False)
-    signs: Mapping[Key, str] = attrs.field(metadata=UNSAVED, repr=False)
+    figures: Mapping[Key, Estimate] = attrs.field(repr=False)
+    signs: Mapping[Key, str] = attrs.field(repr=False)
 
     @classmethod
     def simulated(

@@ -11,7 +11,7 @@ from adaptive_bias.parameters import check_list
 from adaptive_bias.planning.scenarios import Key, Scenario, heading
 from adaptive_bias.report.document import Bullets, Table
 from adaptive_bias.report.estimate import Estimate
-from adaptive_bias.report.result import UNSAVED, Result, plain, write_whole
+from adaptive_bias.report.result import Result, plain, written
 from adaptive_bias.report.spreadsheet import csv_text
 
 _HEADLINES = (
@@ -40,7 +40,7 @@ class Study(Result):
     options: Mapping[str, Any]
     """What else was passed to `Experiment.simulate`."""
     scenarios: Sequence[Scenario]
-    shown: Sequence[str] = attrs.field(metadata=UNSAVED)
+    shown: Sequence[str]
     """The quantities that are printed and plotted. `rows` has them all."""
 
     @property
@@ -53,10 +53,7 @@ class Study(Result):
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """`rows` as CSV text, which is also written to ``path`` if one is given."""
-        text = csv_text(self.rows)
-        if path is not None:
-            write_whole(path, text.encode())
-        return text
+        return written(csv_text(self.rows), path)
 
     def _settings_text(self) -> str:
         least, most = min(s.runs for s in self.scenarios), max(s.runs for s in self.scenarios)

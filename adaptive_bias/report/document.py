@@ -16,7 +16,8 @@ import attrs
 MAX_ROWS = 40
 """Longer tables show their first and last rows. JSON holds them all."""
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_PHONE_WIDTH, _LONG_WORD = 44, 24  # In characters.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @attrs.frozen
@@ -80,8 +81,8 @@ class Document:
 
     def as_html(self) -> str:
         """A fragment for a notebook or a page."""
-        body = "\n".join(map(_html, self._filled))
-        return f'<div class="adaptive-bias">\n<h3>{_escaped(self.title)}</h3>\n{body}\n</div>'
+        body = "\n".join(map(part_as_html, self._filled))
+        return f'<div class="adaptive-bias">\n<h3>{escaped(self.title)}</h3>\n{body}\n</div>'
 
     def as_markdown(self) -> str:
         """For a text file."""
@@ -91,6 +92,12 @@ class Document:
 def printable(text: str) -> str:
     """The text with its control characters spelt out."""
     return _CONTROL.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def clipped(text: str, most: int) -> str:
+    """The text, less its middle if it is too long. Labels often differ only at their ends."""
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
 
 
 def _wrapped(text: str, width: int, first: str = "") -> str:
@@ -147,30 +154,46 @@ def _table_lines(table: Table, width: int) -> list[str]:
     return [line.rstrip() for line in out.getvalue().splitlines()]
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """The text as HTML, fit for an element or an attribute."""
     return html.escape(printable(text))
 
 
-def _html(part: Part) -> str:
+def part_as_html(part: Part, heading_tag: str = "h4") -> str:
+    """One part, under its title."""
     if isinstance(part, str):
-        return f"<p>{_escaped(part)}</p>"
-    heading = f"<h4>{_escaped(part.title)}</h4>\n" if part.title else ""
+        return f"<p>{escaped(part)}</p>"
+    heading = f"<{heading_tag}>{escaped(part.title)}</{heading_tag}>\n" if part.title else ""
     if isinstance(part, Bullets):
-        return f"{heading}<ul>{''.join(f'<li>{_escaped(item)}</li>' for item in part.items)}</ul>"
+        return f"{heading}<ul>{''.join(f'<li>{escaped(item)}</li>' for item in part.items)}</ul>"
     if isinstance(part, Code):
-        return f"{heading}<pre>{html.escape(part.text)}</pre>"
+        lines = "\n".join(map(escaped, part.text.split("\n")))
+        return f"{heading}<pre>{lines}</pre>"
+    return heading + _table_html(part)
+
+
+def _table_html(table: Table) -> str:
+    """The classes and ``data-column`` let a page's style fit the table to a phone."""
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        sides = ["left" if i < part.labels else "right" for i in range(len(cells))]
-        return "".join(
-            f'<{tag} style="text-align:{side}">{_escaped(cell)}</{tag}>'
-            for side, cell in zip(sides, cells, strict=True)
-        )
+        made = []
+        for i, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
+            side, kind = ("left", "label") if i < table.labels else ("right", "figure")
+            if i < table.labels and max(map(len, cell.split()), default=0) > _LONG_WORD:
+                kind = "long"
+            marks = f'style="text-align:{side}" class="{kind}" data-column="{escaped(column)}"'
+            made.append(f"<{tag} {marks}>{escaped(cell)}</{tag}>")
+        return f"<tr>{''.join(made)}</tr>"
 
-    body = "\n".join(f"<tr>{line('td', row)}</tr>" for row in part.shown)
-    head = f"<thead><tr>{line('th', part.columns)}</tr></thead>"
-    foot = f"\n<p>{part.footnote}</p>" if part.footnote else ""
-    return f"{heading}<table>\n{head}\n<tbody>\n{body}\n</tbody>\n</table>{foot}"
+    columns = zip(table.columns, *table.shown, strict=True)
+    is_wide = sum(max(map(len, column)) + 2 for column in columns) > _PHONE_WIDTH
+    body = "\n".join(line("td", row) for row in table.shown)
+    foot = f"\n<p>{table.footnote}</p>" if table.footnote else ""
+    return (
+        f'<div class="table"><table class="{"wide" if is_wide else "narrow"}">\n'
+        f"<thead>{line('th', table.columns)}</thead>\n"
+        f"<tbody>\n{body}\n</tbody>\n</table></div>{foot}"
+    )
 
 
 def _literal(text: str) -> str:

@@ -9,11 +9,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from adaptive_bias.errors import InputError
-from adaptive_bias.report.document import printable
+from adaptive_bias.report.document import clipped, printable
 from adaptive_bias.report.estimate import Estimate
+from adaptive_bias.report.histogram import Histogram
 
 FILL, MARK, REFERENCE = "#9db8d2", "#c2410c", "#333333"
 MAX_PANELS = 36
@@ -21,8 +21,7 @@ MAX_PANELS = 36
 
 def plain_label(text: str, width: int) -> str:
     """Text wrapped to a width, with nothing in it read as mathematics."""
-    short = textwrap.shorten(printable(text), 3 * width, placeholder=" ...")
-    return textwrap.fill(short, width).replace("$", r"\$")
+    return textwrap.fill(clipped(printable(text), 5 * width // 2), width).replace("$", r"\$")
 
 
 def panels_figure(title: str, count: int) -> tuple[Figure, list[Axes]]:
@@ -41,12 +40,20 @@ def panels_figure(title: str, count: int) -> tuple[Figure, list[Axes]]:
     return figure, list(grid.flat[:count])
 
 
+def lone_panel(width: float, height: float) -> tuple[Figure, Axes]:
+    """A figure of one panel. A page sets several side by side, or on a phone in a column."""
+    figure, axes = plt.subplots(figsize=(width, height), layout="constrained")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.locator_params(nbins=5)
+    return figure, axes
+
+
 @attrs.frozen(eq=False)
 class ErrorPanel:
-    """The errors of one sample mean over some runs, NaN where a run has none."""
+    """The errors of one sample mean."""
 
+    histogram: Histogram
     title: str
-    errors: NDArray[np.float64]
     bias: Estimate
     predicted: str
 
@@ -57,29 +64,38 @@ def plot_errors(title: str, panels: Sequence[ErrorPanel]) -> Figure:
     for axes, panel in zip(all_axes, panels, strict=True):
         heading = f"{plain_label(panel.title, 40)}\npredicted {panel.predicted}"
         axes.set_title(heading, fontsize=9.5, pad=20)  # Room for the legend.
-        axes.set_xlabel("sample mean − true mean")
-        errors = panel.errors[~np.isnan(panel.errors)]
-        if not len(errors):
-            axes.text(0.5, 0.5, "no runs", ha="center", transform=axes.transAxes)
-            continue
-        # The far tails would squeeze the bulk into one bar. The bias still counts them.
-        low, high = np.quantile(errors, [0.002, 0.998])
-        low, high = min(low, 0, panel.bias.value), max(high, 0, panel.bias.value)
-        shares = np.full(len(errors), 1 / len(errors))
-        axes.hist(errors, bins=50, range=(low, high), weights=shares, color=FILL)
-        axes.axvline(0, color=REFERENCE, linewidth=1, linestyle="--", label="no bias")
-        label = f"bias {panel.bias.text(signed=True)}"
-        axes.axvline(panel.bias.value, color=MARK, linewidth=1.8, label=label)
-        axes.set_ylabel("share of runs")
-        # Above the panel, since the lines can fall anywhere within it.
-        axes.legend(
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=2,
-            fontsize=8,
-            frameon=False,
-            borderaxespad=0.1,
-            columnspacing=1,
-            handlelength=1.5,
-        )
+        _draw_errors(axes, panel)
     return figure
+
+
+def plot_error_panel(panel: ErrorPanel) -> Figure:
+    """One histogram with no title, for a page."""
+    figure, axes = lone_panel(3.3, 2.6)
+    axes.set_title(f"predicted {panel.predicted}", fontsize=9.5, pad=20)
+    _draw_errors(axes, panel)
+    return figure
+
+
+def _draw_errors(axes: Axes, panel: ErrorPanel) -> None:
+    axes.set_xlabel("sample mean − true mean")
+    found = panel.histogram
+    if not found.runs:
+        axes.text(0.5, 0.5, "no runs", ha="center", transform=axes.transAxes)
+        return
+    edges = np.linspace(found.low, found.high, len(found.counts) + 1)
+    axes.bar(edges[:-1], found.counts / found.runs, np.diff(edges), align="edge", color=FILL)
+    axes.axvline(0, color=REFERENCE, linewidth=1, linestyle="--", label="no bias")
+    label = f"bias {panel.bias.text(signed=True)}"
+    axes.axvline(panel.bias.value, color=MARK, linewidth=1.8, label=label)
+    axes.set_ylabel("share of runs")
+    # Above the panel, since the lines can fall anywhere within it.
+    axes.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=2,
+        fontsize=8,
+        frameon=False,
+        borderaxespad=0.1,
+        columnspacing=1,
+        handlelength=1.5,
+    )

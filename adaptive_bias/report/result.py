@@ -17,14 +17,16 @@ import attrs
 import numpy as np
 
 from adaptive_bias.errors import InputError
+from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.report.document import Document
+from adaptive_bias.report.page import Facts, Page, Plot, Plots
 from adaptive_bias.version import __version__
 
 RESULT_FORMAT = 1
 """The version of the JSON that results are saved as."""
 
 UNSAVED = {"saved": False}
-"""Metadata for a field of a result that JSON leaves out."""
+"""Metadata for a field of a result that JSON leaves out. It needs a default, for loading."""
 
 
 @functools.cache
@@ -35,22 +37,25 @@ def _versions() -> dict[str, str]:
     return {"adaptive_bias": __version__, "python": platform.python_version(), **libraries}
 
 
+# No slots, so that a result can have another base with fields.
+@attrs.frozen(slots=False, repr=False, eq=False)
 class Result(abc.ABC):
-    """A frozen result. It prints as tables in a terminal and in a notebook."""
+    """A frozen result. It prints as tables in a terminal and in a notebook.
 
-    __slots__ = ()
+    Its fields are saved, and loaded again by their types. A field ``_x`` is saved as ``x``, with
+    the value of the property ``x`` if there is one: a fresh result can work that out when asked,
+    and a loaded one finds it in ``_x``.
+    """
 
     kind: ClassVar[str]
     """What its JSON calls it."""
 
+    versions: Mapping[str, str] = attrs.field(factory=lambda: dict(_versions()), kw_only=True)
+    """The versions of this library, Python and the numerical libraries that made it."""
+
     @abc.abstractmethod
     def document(self) -> Document:
         """The result as paragraphs and tables."""
-
-    @property
-    def versions(self) -> dict[str, str]:
-        """The versions of this library, Python and the numerical libraries."""
-        return dict(_versions())
 
     def __repr__(self) -> str:
         return self.document().as_text()
@@ -60,26 +65,35 @@ class Result(abc.ABC):
 
     def to_markdown(self, path: str | os.PathLike[str] | None = None) -> str:
         """The printed form as Markdown, which is also written to ``path`` if one is given."""
-        text = self.document().as_markdown()
-        if path is not None:
-            write_whole(path, text.encode())
-        return text
+        return written(self.document().as_markdown(), path)
+
+    def page(self) -> Page:
+        """The result as a page, less the seed and the versions."""
+        document, draw = self.document(), getattr(self, "plot", None)
+        plots = [Plots([Plot(draw, f"A plot of: {document.title}")])] if draw else []
+        return Page(document.title, "", [], {"Result": document.parts, "Plots": plots})
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """One self-contained page, which is also written to ``path`` if one is given."""
+        page, seed = self.page(), getattr(self, "seed", None)
+        versions = (f"{name.replace('_', '-')} {number}" for name, number in self.versions.items())
+        facts = {} if seed is None else {"Seed": str(seed)}
+        heading = "Seed and versions" if facts else "Versions"
+        last = {heading: [Facts(facts | {"Made with": ", ".join(versions)})]}
+        return written(attrs.evolve(page, sections={**page.sections, **last}).as_html(), path)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data. A figure that no run bears on is None."""
-        return {
-            "format": RESULT_FORMAT,
-            "kind": self.kind,
-            **plain(self),
-            "versions": self.versions,
-        }
+        fields = _saved_fields(self)
+        versions = fields.pop("versions")
+        return {"format": RESULT_FORMAT, "kind": self.kind, **fields, "versions": versions}
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """`to_dict` as JSON text, which is also written to ``path`` if one is given."""
-        text = json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
-        if path is not None:
-            write_whole(path, text.encode())
-        return text
+        """`to_dict` as JSON text, which is also written to ``path`` if one is given.
+
+        `read_result` loads the file again.
+        """
+        return written(json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n", path)
 
 
 def plain(value: Any) -> Any:
@@ -93,15 +107,41 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {_key_text(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, Parameterised):
+        return plain(value._as_saved())
     if hasattr(value, "_described"):
         return plain(value._described())
-    if attrs.has(type(value)):
-        fields = (f for f in attrs.fields(type(value)) if f.metadata.get("saved", True))
-        return {field.name: plain(getattr(value, field.name)) for field in fields}
-    return reprlib.repr(value)
+    return _saved_fields(value) if attrs.has(type(value)) else reprlib.repr(value)
+
+
+def _saved_fields(value: Any) -> dict[str, Any]:
+    saved = {}
+    for field in attrs.fields(type(value)):
+        if field.metadata.get("saved", True):
+            item = getattr(value, field.alias if hasattr(type(value), field.alias) else field.name)
+            saved[field.alias] = plain(
+                field.metadata["as"](item) if "as" in field.metadata else item
+            )
+    return saved
+
+
+def _key_text(key: object) -> str:
+    """A quantity and its arm become ``bias[0]``, or ``regret`` if it has none."""
+    if isinstance(key, tuple) and len(key) == 2:
+        return str(key[0]) if key[1] is None else f"{key[0]}[{key[1]}]"
+    return str(key)
+
+
+def written(text: str, path: str | os.PathLike[str] | None) -> str:
+    """The text, which is also written to ``path`` if one is given."""
+    if path is not None:
+        write_whole(path, text.encode())
+    return text
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:

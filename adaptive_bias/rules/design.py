@@ -74,6 +74,8 @@ class Design:
     def check(self, arms: int | Sequence[Arm]) -> None:
         """Raise `InputError` unless every rule suits these arms, or this number of arms."""
         n_arms = arms if isinstance(arms, int) else len(arms)
+        for part in (*self.rules, *(() if isinstance(arms, int) else arms)):
+            part._check_present()
         if self.stopping.drops_arms:
             self.sampler.check_wrapped(self.stopping, n_arms)
             self._check_drops_come_late(n_arms)

@@ -11,6 +11,8 @@ from adaptive_bias.report.document import Bullets, Document, Part, Table
 from adaptive_bias.report.result import Result, arms_text
 from adaptive_bias.rules import Design
 
+HOW_TO_READ = "Negative means at most zero, and positive at least zero."
+
 
 class Sign(enum.Enum):
     """The sign of a bias. Negative means at most zero, and positive at least zero."""
@@ -77,11 +79,21 @@ class Prediction(Result):
     """For each arm's mean less the control's. None without a control."""
     chosen_lift: SignPrediction | None = None
 
-    def _grouped(self) -> Iterator[tuple[str, SignPrediction]]:
+    @property
+    def conditions(self) -> list[str]:
+        """The assumptions, less the one that only says how to read a sign."""
+        return [line for line in self.assumptions if line != HOW_TO_READ]
+
+    def grouped(self, *, conditional: bool = True) -> Iterator[tuple[str, SignPrediction]]:
+        """Each distinct sign, and whose it is. ``conditional`` is for arms given their choice."""
         less = f", less arm {self.control}"
         for signs, suffix, chosen in (
             (self.arms, "", None),
-            (self.conditional, ", if chosen", ("the chosen arm", self.chosen)),
+            (
+                self.conditional if conditional else (),
+                ", if chosen",
+                ("the chosen arm", self.chosen),
+            ),
             (self.lift, less, (f"the chosen arm{less}", self.chosen_lift)),
         ):
             alike: dict[SignPrediction, list[int]] = {}
@@ -94,11 +106,11 @@ class Prediction(Result):
 
     def explanation(self) -> list[Part]:
         """The reasons and the assumptions."""
-        reasons = [f"{who.capitalize()}: {sign.reason}" for who, sign in self._grouped()]
+        reasons = [f"{who.capitalize()}: {sign.reason}" for who, sign in self.grouped()]
         return [Bullets("Why", reasons), Bullets("Assumptions", self.assumptions)]
 
     def document(self) -> Document:
-        rows = [(who, sign.label) for who, sign in self._grouped()]
+        rows = [(who, sign.label) for who, sign in self.grouped()]
         count = f"{len(self.arms)} arm{'s' * (len(self.arms) > 1)}"
         return Document(
             f"Predicted bias of {self.design}, with {count}",

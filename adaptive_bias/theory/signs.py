@@ -16,7 +16,7 @@ from adaptive_bias.report.result import arms_text, listed
 from adaptive_bias.rules import Design, Monotonicity, Rule, StoppingRule, Strategy
 from adaptive_bias.rules.base import declared, is_built_in
 from adaptive_bias.rules.mirrors import name_of
-from adaptive_bias.theory.prediction import Basis, Prediction, Sign, SignPrediction
+from adaptive_bias.theory.prediction import HOW_TO_READ, Basis, Prediction, Sign, SignPrediction
 
 _NONADAPTIVE = Monotonicity.NONADAPTIVE
 
@@ -305,7 +305,7 @@ def _assumptions(
     strategists = {name for case in cases for c in case.strategies for name in c.third_parties}
     if third_parties := _third_parties([design.stopping, *design.rules]) | strategists:
         assumptions.append(f"The declarations of {listed(sorted(third_parties))} are true.")
-    assumptions.append("Negative means at most zero, and positive at least zero.")
+    assumptions.append(HOW_TO_READ)
     return assumptions
 
 

@@ -34,6 +34,18 @@ def _source(value: Any) -> str:
     return f"{prefix}{type(value).__name__}({given})"
 
 
+@attrs.frozen(eq=False)
+class Evidence:
+    """All that it takes the rule's own code to work out, so that a saved one prints without it."""
+
+    before: Run
+    after: Run
+    is_one_run: bool
+    """Whether the run after the raise breaks the claim by itself."""
+    statement: str
+    test: str
+
+
 @attrs.frozen(repr=False, eq=False, kw_only=True)
 class Counterexample(Result):
     """Raising ``table[pull][arm]`` to ``raised`` breaks the claim, with all else held fixed."""
@@ -51,7 +63,23 @@ class Counterexample(Result):
     pull: int
     arm: int
     raised: float
-    _judge: Property = attrs.field(metadata=UNSAVED)
+    _judge: Property | None = attrs.field(default=None, metadata=UNSAVED)
+    _evidence: Evidence | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self._judge is None and self._evidence is None:
+            raise InputError("The counterexample has no evidence. Get one from verify.")
+
+    @property
+    def evidence(self) -> Evidence:
+        """The two runs, and what they show."""
+        if self._evidence:
+            return self._evidence
+        judge, runs = self._judge, self.replay()
+        assert judge
+        is_one_run = not (judge.compares_two_runs or self.claim.blind)
+        statement = self._statement(judge, runs, is_one_run)
+        return Evidence(*runs, is_one_run, statement, self._test(judge, is_one_run))
 
     @property
     def raised_table(self) -> NDArray[np.float64]:
@@ -61,7 +89,9 @@ class Counterexample(Result):
         return table
 
     def replay(self) -> tuple[Run, Run]:
-        """The runs before and after the raise."""
+        """The runs before and after the raise. From `read_result`, they are the saved ones."""
+        if self._evidence:
+            return self._evidence.before, self._evidence.after
         before, after = (
             replay_table(self.design, table, self.seed, True)
             for table in (self.table, self.raised_table)
@@ -99,16 +129,15 @@ class Counterexample(Result):
             ) from error
 
     @property
-    def _is_one_run(self) -> bool:
-        return not (self._judge.compares_two_runs or self.claim.blind)
-
-    @property
     def statement(self) -> str:
         """What goes wrong, in a sentence."""
-        judge, old = self._judge, _number(self.table[self.pull, self.arm])
+        return self.evidence.statement
+
+    def _statement(self, judge: Property, runs: tuple[Run, Run], is_one_run: bool) -> str:
+        old = _number(self.table[self.pull, self.arm])
         quantity = judge.quantity.format(arm=self.arm)
-        before, after = (judge.value(run, self.arm) for run in self.replay())
-        if self._is_one_run:
+        before, after = (judge.value(run, self.arm) for run in runs)
+        if is_one_run:
             return f"Rewinding changes {quantity} by {after:+.6g}."
         change = f"Raising pull {self.pull} of arm {self.arm} from {old} to {_number(self.raised)}"
         if self.claim.blind and (before == after or not judge.compares_two_runs):
@@ -117,8 +146,10 @@ class Counterexample(Result):
 
     def as_test(self) -> str:
         """A test to paste. It fails until the rule, or its claim, is mended."""
-        judge, design = self._judge, self.design
-        rules = attrs.asdict(design, recurse=False).items()
+        return self.evidence.test
+
+    def _test(self, judge: Property, is_one_run: bool) -> str:
+        rules = attrs.asdict(self.design, recurse=False).items()
         code = judge.decision if self.claim.blind else judge.expression
         before, after = (code.format(run=run, arm=self.arm) for run in ("before", "after"))
         sign = ("==", ">=", "<=")[self.claim.direction * judge.orientation]
@@ -129,15 +160,15 @@ class Counterexample(Result):
             "table = [",
             *(f"    [{', '.join(map(_number, row))}]," for row in self.table),
             "]",
-            *([] if self._is_one_run else [f"before = experiment.replay(table, rng={self.seed})"]),
+            *([] if is_one_run else [f"before = experiment.replay(table, rng={self.seed})"]),
             f"table[{self.pull}][{self.arm}] = {_number(self.raised)}",
             f"after = experiment.replay(table, rng={self.seed})",
-            f"assert {after} {sign} {0 if self._is_one_run else before}",
+            f"assert {after} {sign} {0 if is_one_run else before}",
         ]
         name = self.claim.name.lower()
         return "\n    ".join([f"def test_{name}_for_arm_{self.arm}():", *lines]) + "\n"
 
-    def _rounds(self, before: Run, after: Run) -> Iterator[list[str]]:
+    def _rounds(self, before: Run, after: Run, is_one_run: bool) -> Iterator[list[str]]:
         parted = False
         for t in range(max(before.stopping_time, after.stopping_time)):
             one, other = (
@@ -148,24 +179,27 @@ class Counterexample(Result):
             )
             note = "" if parted or one == other else "raised" if one[0] == other[0] else "runs part"
             parted |= one[0] != other[0]
-            yield [str(t + 1), *other] if self._is_one_run else [str(t + 1), *one, *other, note]
+            yield [str(t + 1), *other] if is_one_run else [str(t + 1), *one, *other, note]
 
     def parts(self) -> list[Part]:
         """The statement, the runs side by side, and the test."""
-        runs = self.replay()
+        evidence = self.evidence
+        runs, is_one_run = (evidence.before, evidence.after), evidence.is_one_run
         columns = ["t", "arm", "reward", "arm after the raise", "reward", ""]
         names = ("before the raise", "after the raise")
         ends = [
-            f"{'' if self._is_one_run else f'{name}: '}pulls {run.pulls.tolist()}"
+            f"{'' if is_one_run else f'{name}: '}pulls {run.pulls.tolist()}"
             + ("" if run.chosen is None else f", arm {run.chosen} chosen")
             + (f", rewound to t = {run.reported_times.tolist()}" if self.design.rewinder else "")
             for name, run in zip(names, runs, strict=True)
-        ][self._is_one_run :]
+        ][is_one_run:]
         return [
-            f"{self.statement} The experiment is {self.design}, with seed {self.seed}.",
-            Table("", columns[: 3 if self._is_one_run else None], list(self._rounds(*runs)), 0),
+            f"{evidence.statement} The experiment is {self.design}, with seed {self.seed}.",
+            Table(
+                "", columns[: 3 if is_one_run else None], list(self._rounds(*runs, is_one_run)), 0
+            ),
             f"At the end, {'; '.join(ends)}.",
-            Code("A test to paste, after `import adaptive_bias as ab`:", self.as_test()),
+            Code("A test to paste, after `import adaptive_bias as ab`:", evidence.test),
         ]
 
     def document(self) -> Document:

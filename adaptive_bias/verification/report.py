@@ -124,3 +124,22 @@ class Verification(Result):
         ]
         count = f"{self.n_arms} arm{'s' * (self.n_arms > 1)}"
         return Document(f"Verification of {self.subject} with {count} (seed {self.seed})", parts)
+
+
+@attrs.frozen(repr=False, eq=False)
+class Verifications(Result):
+    """A report for each number of arms, and the worst of their statuses."""
+
+    kind: ClassVar[str] = "verifications"
+
+    status: Status
+    reports: Sequence[Verification]
+
+    def document(self) -> Document:
+        first, *others = (report.document() for report in self.reports)
+        if not others:
+            return first
+        parts: list[Part] = [part for other in others for part in (other.title, *other.parts)]
+        rows = [(str(report.n_arms), report.status.value) for report in self.reports]
+        summary = Table(f"In all: {self.status.value}", ["arms", "status"], rows, labels=2)
+        return Document(first.title, [*first.parts, *parts, summary])

@@ -62,10 +62,9 @@ def _conditions(given: tuple[str, ...]) -> dict[str, str] | None:
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--seed", "rng", type=options.WholeNumber(0), default=0, help="Of any resimulation.")
 @options.json_path
-@click.option(
-    "--markdown", metavar="PATH", help="Save the tables as Markdown. With -, print them so."
-)
+@options.markdown_path
 @options.plot_path
+@options.report_path
 def command(
     log: str,
     design: str | None,
@@ -73,8 +72,9 @@ def command(
     order: tuple[str, ...],
     known_sd: float | None,
     json_path: str | None,
-    markdown: str | None,
+    markdown_path: str | None,
     plot_path: str | None,
+    report_path: str | None,
     **given: Any,
 ) -> None:
     """Say what to report of a real experiment.
@@ -82,7 +82,10 @@ def command(
     LOG is a CSV, TSV, Parquet or xlsx file: one row for each pull, or counts. The usual column
     names are guessed.
     """
-    outputs = Outputs(json_path, plot_path, [log, *filter(None, [design])], markdown_path=markdown)
+    inputs = [log, *filter(None, [design])]
+    outputs = Outputs(
+        json_path, plot_path, inputs, markdown_path=markdown_path, report_path=report_path
+    )
 
     from adaptive_bias.analysis.analyze import analyze
     from adaptive_bias.experiment_files import read_experiment

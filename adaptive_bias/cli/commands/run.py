@@ -13,18 +13,24 @@ from adaptive_bias.errors import InputError
 @options.experiment_file
 @options.json_path
 @options.plot_path
+@options.report_path
 @options.simulation
 @click.option(
     "--breakdown", is_flag=True, help="Split each bias among the rules that cause it, instead."
 )
 def command(
-    file: str, json_path: str | None, plot_path: str | None, breakdown: bool, **given: Any
+    file: str,
+    json_path: str | None,
+    plot_path: str | None,
+    report_path: str | None,
+    breakdown: bool,
+    **given: Any,
 ) -> None:
     """Measure each bias, beside its predicted sign.
 
     FILE is a TOML experiment file.
     """
-    outputs = Outputs(json_path, plot_path, inputs=[file])
+    outputs = Outputs(json_path, plot_path, inputs=[file], report_path=report_path)
 
     from adaptive_bias.experiment_files import read_experiment
     from adaptive_bias.experiment_files.places import OPTIONS

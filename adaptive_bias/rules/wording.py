@@ -1,0 +1,111 @@
+"""A design in sentences, made from each rule's docstring and its parameters."""
+
+import itertools
+import re
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
+from adaptive_bias.arms import Arm
+from adaptive_bias.parameterised import Parameterised
+from adaptive_bias.rules.base import Rule
+from adaptive_bias.rules.design import Design
+
+_MOST_ARMS = 6
+_TIES = {"uniform": "Ties are broken at random.", "first": "Ties go to the lowest-numbered arm."}
+# Where a value reads well in place of its name, as in "after ``n`` pulls" and "arm ``k``".
+_IN_PLACE = re.compile(
+    r"(?:(?<=arm )|(?<=level )|(?<=With probability )|(?<=the chance ))``(\w+)``"
+    r"|``(\w+)``(?= (?:pulls|times|rounds|arms)\b)"
+)
+_SHORT = reprlib.Repr()
+_SHORT.maxtuple = _SHORT.maxlist = 12
+
+
+def _name(part: Parameterised) -> str:
+    return str(part._described()["name"])
+
+
+def _value(value: Any) -> str:
+    if type(value) is float:
+        return f"{value:.10g}"
+    return f"{value:,}" if type(value) is int else _SHORT.repr(value)
+
+
+def _sentences(rule: Parameterised, subject: str) -> list[str]:
+    """What a rule does, then its other parameters, then any rule that it wraps."""
+    left = {k: v for k, v in rule._described().items() if k != "name" and v is not None}
+    inner = {key: left.pop(key) for key in list(left) if isinstance(left[key], Parameterised)}
+
+    def in_place(found: re.Match[str]) -> str:
+        key = found[1] or found[2]
+        return _value(left.pop(key)) if type(left.get(key)) in (int, float) else found[0]
+
+    summary = _IN_PLACE.sub(in_place, rule._doc_sentence())
+    for key, held in inner.items():
+        summary = summary.replace(f"``{key}``", _name(held))
+    summary = re.sub(r"\b1 (pull|time|round|arm)s\b", r"1 \1", summary.replace("`", ""))
+    said = [_introduced(subject, _name(rule), summary.rstrip("."))]
+    opening = left.pop("initial_pulls") if type(left.get("initial_pulls")) is int else 0
+    ties = _TIES[left.pop("ties")] if left.get("ties") in tuple(_TIES) else None
+    if left:
+        said[0] += f" ({', '.join(f'{key} = {_value(value)}' for key, value in left.items())})"
+    said[0] += "."
+    if opening:
+        times = "once" if opening == 1 else f"{opening:,} times"
+        said.append(f"It starts by pulling each arm {times}, in turn.")
+    said += [ties] if ties else []
+    return said + [sentence for held in inner.values() for sentence in _sentences(held, "")]
+
+
+def _introduced(subject: str, name: str, summary: str) -> str:
+    """A docstring may open with a verb, a clause and then a verb, or a noun."""
+    summary = re.sub(r"^The index\b", "Pulls the arm with the largest index", summary)
+    lowered = summary[:1].lower() + summary[1:]
+    if re.match(r"(?!This\b|Bayes\b)[A-Z][a-z]+s |(At|With|After) .*?,? [a-z]+s ", summary):
+        if not re.match(r"[a-z]+s ", lowered):
+            return f"{subject} {name} acts as follows: {lowered}".lstrip()
+        return f"{subject} {name} {lowered}".lstrip()
+    start = f"{subject} is {name}" if subject else name
+    if not summary:
+        return start if subject else f"It wraps {name}"
+    return f"{start}: {lowered if re.match(r'(A|An|The|For) ', summary) else summary}"
+
+
+def design_in_words(design: Design) -> dict[str, str]:
+    """A few sentences under each of some headings, which also read as one paragraph."""
+
+    def told(rule: Rule, subject: str) -> str:
+        is_mirrored = design.lower_is_better and rule.seeks_high_rewards
+        mirror = "This rule sees the rewards mirrored, so read its highest as lowest."
+        return " ".join(_sentences(rule, subject) + [mirror] * is_mirrored)
+
+    stops = [told(rule, "The stopping rule") for rule in design.stopping.written]
+    if len(stops) > 1:
+        stops.insert(0, f"The run ends as soon as any of {len(stops)} rules stops it.")
+    words = {
+        "Direction": f"{'Lower' if design.lower_is_better else 'Higher'} rewards are better.",
+        "Sampling": told(design.sampler, "The sampler"),
+        "Stopping": " ".join(stops),
+        "Arm reported": "No arm is singled out: every arm's sample mean is reported.",
+        "Time reported": "Means are taken when the run stops.",
+    }
+    if design.chooser:
+        words["Arm reported"] = told(design.chooser, "The chooser")
+    if design.rewinder:
+        words["Time reported"] = told(design.rewinder, "The rewinder")
+    return words
+
+
+def arms_in_words(arms: Sequence[Arm]) -> str:
+    """How many arms there are, and the distributions of the first few."""
+    said, start = [], 0
+    for text, alike in itertools.islice(itertools.groupby(map(str, arms)), _MOST_ARMS):
+        end = start + len(list(alike))
+        who = f"arm {start}" if end == start + 1 else f"arms {start} to {end - 1}"
+        said.append(f"{text} for {who}")
+        start = end
+    if start < len(arms):
+        said.append(f"and further distributions for the other {len(arms) - start:,}")
+    count = "There is one arm" if len(arms) == 1 else f"There are {len(arms):,} arms"
+    return f"{count}, with rewards drawn from {', '.join(said)}."
