@@ -85,9 +85,17 @@ def _design(result: "Analysis") -> dict[str, str]:
     return {"Arms": arms, "Design": status, **design_in_words(result.design)}
 
 
-def _named(method: "Method") -> str:
-    summary = method.summary.replace("`", "")
-    return f"the {method.validity.value} method {method.name}. {summary and f'In brief: {summary}'}"
+def _by(method: "Method") -> str:
+    """The end of a sentence that names a method, and then what it assumes."""
+    summary = method.summary.replace("`", "").rstrip(".")
+    text = f"the {method.validity.value} method {method.name}" + f" (“{summary}”)" * bool(summary)
+    return " ".join(
+        [
+            f"{text}.",
+            *["It rests on the following."] * bool(method.assumptions),
+            *method.assumptions,
+        ]
+    )
 
 
 def _methods(result: "Analysis") -> list[str]:
@@ -103,14 +111,13 @@ def _methods(result: "Analysis") -> list[str]:
     if result.drift:
         found = "found" if result.drift.drifts else "did not find"
         said.append(f"A test {found} drift in the arms' means (p = {result.drift.p_value:.2g}).")
-    said += [f"Means were estimated by {_named(point)}".rstrip(), *point.assumptions]
+    said.append(f"Means were estimated by {_by(point)}")
     if limits is None:
         said.append("No intervals are given, since the log does not show the rewards' spread.")
     elif limits == point:
         said.append(f"The {result._interval_name}s come from the same method.")
     else:
-        said += [f"The {result._interval_name}s come from {_named(limits)}".rstrip()]
-        said += limits.assumptions
+        said.append(f"The {result._interval_name}s come from {_by(limits)}")
     said.append(
         "An arm for which the method gives no estimate keeps its raw mean"
         + (", and every estimate is kept within its interval." if limits else ".")

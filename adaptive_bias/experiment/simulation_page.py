@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from adaptive_bias.experiment.simulation import Simulation
 
 _CLEAR = 4
-"""The standard errors by which a bias must miss zero to be called high or low, among many arms."""
+"""The least standard errors by which a bias must miss zero to be called high or low."""
 _LEAST_RUNS = 30
 
 
@@ -40,7 +40,7 @@ def simulation_page(result: "Simulation") -> Page:
     scale = (
         f"Bias is the sample mean less the true mean, on average over {result.runs:,} simulated "
         "runs. Figures are ± one standard error."
-    )
+    ) + " Read them with the notes under the tables." * bool(result.notes)
     return Page(
         "Bias of the sample means, by simulation",
         str(result.design),
@@ -56,11 +56,13 @@ def simulation_page(result: "Simulation") -> Page:
     )
 
 
-def _direction(bias: Estimate, runs: int) -> np.ndarray:
+def _direction(bias: Estimate, runs: Any) -> Any:
     """1 or -1 where the bias is clearly above or below zero, and otherwise 0."""
+    # Errors are skewed, so the fewer the runs, the less a standard error can be trusted.
+    margin = _CLEAR * (1 + 10 / np.sqrt(np.maximum(runs, 1))) * bias.se
     # Rounding alone can leave a tiny bias with no error at all.
-    is_clear = np.abs(bias.value) > np.maximum(_CLEAR * np.asarray(bias.se), 1e-12)
-    return np.where(is_clear & (runs >= _LEAST_RUNS), np.sign(bias.value), 0)
+    is_clear = (np.abs(bias.value) > np.maximum(margin, 1e-12)) & (runs >= _LEAST_RUNS)
+    return np.where(is_clear, np.sign(bias.value), 0)
 
 
 def _one(what: str, bias: Estimate, runs: int) -> str:
@@ -83,11 +85,13 @@ def _measured(result: "Simulation") -> list[str]:
     # An arm that few runs pulled has too rough an error to judge by.
     directions = _direction(result.bias, np.rint(runs * (1 - result.never_pulled.value)))
     clauses = [
-        f"too {word} for {arms_text(np.flatnonzero(directions == side).tolist())}"
+        f"too {word} for {arms_text(np.flatnonzero(directions == side).tolist())}".replace(
+            ", ...", " and others"
+        )
         for side, word in ((-1, "low"), (1, "high"))
         if (directions == side).any()
     ]
-    start = "Whichever arm is chosen, " if result.chosen_bias else ""
+    start = "taking each arm whether chosen or not, " if result.chosen_bias else ""
     if clauses:
         arm = int(np.argmax(np.where(directions, np.abs(result.bias.value), 0)))
         largest = f"The largest clear bias is {result.bias[arm].text(signed=True)}, for arm {arm}."

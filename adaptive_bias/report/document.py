@@ -16,7 +16,7 @@ import attrs
 MAX_ROWS = 40
 """Longer tables show their first and last rows. JSON holds them all."""
 
-_PHONE_WIDTH, _LONG_WORD = 44, 24  # In characters.
+_PHONE_WIDTH, _SHORT = 44, 26  # In characters.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -178,9 +178,8 @@ def _table_html(table: Table) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
         made = []
         for i, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
-            side, kind = ("left", "label") if i < table.labels else ("right", "figure")
-            if i < table.labels and max(map(len, cell.split()), default=0) > _LONG_WORD:
-                kind = "long"
+            side = "left" if i < table.labels else "right"
+            kind = "whole" if side == "right" or len(cell) <= _SHORT else "wraps"
             marks = f'style="text-align:{side}" class="{kind}" data-column="{escaped(column)}"'
             made.append(f"<{tag} {marks}>{escaped(cell)}</{tag}>")
         return f"<tr>{''.join(made)}</tr>"

@@ -96,7 +96,8 @@ def _html(block: Block) -> str:
     if isinstance(block, Plots):
         caption = f'\n<p class="caption">{escaped(block.caption)}</p>' if block.caption else ""
         return f'<div class="plots">{"".join(map(_figure, block.plots))}</div>{caption}'
-    return part_as_html(block, "h3")
+    # A figure stays on one line with its error.
+    return part_as_html(block, "h3").replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
 
 
 def _figure(plot: Plot) -> str:

@@ -12,6 +12,11 @@ from adaptive_bias.rules.base import Rule
 from adaptive_bias.rules.design import Design
 
 _MOST_ARMS = 6
+_WRAPPED = ("sampler", "rule")
+_LOWER = (
+    "Lower rewards are better, so a rule that seeks the best arm sees the rewards reversed, with "
+    "the lowest as the highest. Figures are on the original scale."
+)
 _TIES = {"uniform": "Ties are broken at random.", "first": "Ties go to the lowest-numbered arm."}
 # Where a value reads well in place of its name, as in "after ``n`` pulls" and "arm ``k``".
 _IN_PLACE = re.compile(
@@ -29,13 +34,15 @@ def _name(part: Parameterised) -> str:
 def _value(value: Any) -> str:
     if type(value) is float:
         return f"{value:.10g}"
-    return f"{value:,}" if type(value) is int else _SHORT.repr(value)
+    if type(value) is int:
+        return f"{value:,}"
+    return str(value) if isinstance(value, Parameterised) else _SHORT.repr(value)
 
 
 def _sentences(rule: Parameterised, subject: str) -> list[str]:
     """What a rule does, then its other parameters, then any rule that it wraps."""
     left = {k: v for k, v in rule._described().items() if k != "name" and v is not None}
-    inner = {key: left.pop(key) for key in list(left) if isinstance(left[key], Parameterised)}
+    inner = {k: left.pop(k) for k in _WRAPPED if isinstance(left.get(k), Parameterised)}
 
     def in_place(found: re.Match[str]) -> str:
         key = found[1] or found[2]
@@ -44,56 +51,56 @@ def _sentences(rule: Parameterised, subject: str) -> list[str]:
     summary = _IN_PLACE.sub(in_place, rule._doc_sentence())
     for key, held in inner.items():
         summary = summary.replace(f"``{key}``", _name(held))
-    summary = re.sub(r"\b1 (pull|time|round|arm)s\b", r"1 \1", summary.replace("`", ""))
-    said = [_introduced(subject, _name(rule), summary.rstrip("."))]
+    summary = re.sub(r"(?<= 1) (pull|time|round|arm)s\b", r" \1", summary.replace("`", ""))
+    said = [_introduced(subject, summary.rstrip("."))]
     opening = left.pop("initial_pulls") if type(left.get("initial_pulls")) is int else 0
     ties = _TIES[left.pop("ties")] if left.get("ties") in tuple(_TIES) else None
     if left:
-        said[0] += f" ({', '.join(f'{key} = {_value(value)}' for key, value in left.items())})"
-    said[0] += "."
+        said.append(f"Here {', '.join(f'{key} = {_value(item)}' for key, item in left.items())}.")
     if opening:
         times = "once" if opening == 1 else f"{opening:,} times"
         said.append(f"It starts by pulling each arm {times}, in turn.")
     said += [ties] if ties else []
-    return said + [sentence for held in inner.values() for sentence in _sentences(held, "")]
+    return said + [line for held in inner.values() for line in _sentences(held, _name(held))]
 
 
-def _introduced(subject: str, name: str, summary: str) -> str:
-    """A docstring may open with a verb, a clause and then a verb, or a noun."""
+def _introduced(subject: str, summary: str) -> str:
+    """One sentence, whether the docstring opens with a verb, a clause or a noun."""
     summary = re.sub(r"^The index\b", "Pulls the arm with the largest index", summary)
     lowered = summary[:1].lower() + summary[1:]
-    if re.match(r"(?!This\b|Bayes\b)[A-Z][a-z]+s |(At|With|After) .*?,? [a-z]+s ", summary):
-        if not re.match(r"[a-z]+s ", lowered):
-            return f"{subject} {name} acts as follows: {lowered}".lstrip()
-        return f"{subject} {name} {lowered}".lstrip()
-    start = f"{subject} is {name}" if subject else name
-    if not summary:
-        return start if subject else f"It wraps {name}"
-    return f"{start}: {lowered if re.match(r'(A|An|The|For) ', summary) else summary}"
+    if found := re.match(r"((?:At|After|For|With) [^,:]*?)(?:[,:]|(?<=\d)) ([a-z]+s .*)", summary):
+        return f"{found[1]}, {subject.replace('The ', 'the ', 1)} {found[2]}."
+    if re.match(r"(?!This |Bayes )[A-Z][a-z]+s |Always ", summary):
+        return f"{subject} {lowered}."
+    if re.match(r"(A|An|The) ", summary):
+        return f"{subject} is {lowered}."
+    if re.match(r"Thompson |\w+'s ", summary):
+        return f"{subject} is {summary}."
+    return f"{subject} is described as: “{summary}”." if summary else f"{subject} is used."
 
 
 def design_in_words(design: Design) -> dict[str, str]:
     """A few sentences under each of some headings, which also read as one paragraph."""
 
-    def told(rule: Rule, subject: str) -> str:
+    def told(rule: Rule) -> str:
         is_mirrored = design.lower_is_better and rule.seeks_high_rewards
-        mirror = "This rule sees the rewards mirrored, so read its highest as lowest."
-        return " ".join(_sentences(rule, subject) + [mirror] * is_mirrored)
+        subject = f"The {rule.kind} {_name(rule)}" + ", on the reversed rewards," * is_mirrored
+        return " ".join(_sentences(rule, subject))
 
-    stops = [told(rule, "The stopping rule") for rule in design.stopping.written]
+    stops = [told(rule) for rule in design.stopping.written]
     if len(stops) > 1:
-        stops.insert(0, f"The run ends as soon as any of {len(stops)} rules stops it.")
+        stops.insert(0, f"The run ends as soon as one of {len(stops)} rules stops it.")
     words = {
-        "Direction": f"{'Lower' if design.lower_is_better else 'Higher'} rewards are better.",
-        "Sampling": told(design.sampler, "The sampler"),
+        "Direction": _LOWER if design.lower_is_better else "Higher rewards are better.",
+        "Sampling": told(design.sampler),
         "Stopping": " ".join(stops),
         "Arm reported": "No arm is singled out: every arm's sample mean is reported.",
         "Time reported": "Means are taken when the run stops.",
     }
     if design.chooser:
-        words["Arm reported"] = told(design.chooser, "The chooser")
+        words["Arm reported"] = told(design.chooser)
     if design.rewinder:
-        words["Time reported"] = told(design.rewinder, "The rewinder")
+        words["Time reported"] = told(design.rewinder)
     return words
 
 

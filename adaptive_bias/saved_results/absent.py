@@ -54,19 +54,19 @@ class Absent(Parameterised):
     select = should_stop = choose = rewind = draw = _psi = _conjugate = _check_present
 
 
-class AbsentSampler(Absent, Sampler):  # type: ignore[misc]
+class AbsentSampler(Absent, Sampler):  # type: ignore[override]
     """A sampler that is not installed."""
 
 
-class AbsentChooser(Absent, Chooser):  # type: ignore[misc]
+class AbsentChooser(Absent, Chooser):  # type: ignore[override]
     """A chooser that is not installed."""
 
 
-class AbsentRewinder(Absent, Rewinder):  # type: ignore[misc]
+class AbsentRewinder(Absent, Rewinder):  # type: ignore[override]
     """A rewinder that is not installed."""
 
 
-class AbsentStoppingRule(Absent, StoppingRule):  # type: ignore[misc]
+class AbsentStoppingRule(Absent, StoppingRule):  # type: ignore[override]
     """A stopping rule that is not installed."""
 
     @property
@@ -76,7 +76,7 @@ class AbsentStoppingRule(Absent, StoppingRule):  # type: ignore[misc]
 
 
 @attrs.frozen(repr=False, slots=False, eq=False)
-class _AbsentEnding(Absent, StoppingRule):  # type: ignore[misc]
+class _AbsentEnding(Absent, StoppingRule):  # type: ignore[override]
     test: StoppingRule
     number: int
 

@@ -13,6 +13,7 @@ import cattrs
 import numpy as np
 from cattrs.cols import homogenous_tuple_structure_factory
 from cattrs.gen import make_dict_structure_fn
+from numpy.typing import NDArray
 
 from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.planning.scenarios import Key
@@ -100,8 +101,8 @@ def _class_hook(cls: Any, converter: cattrs.Converter) -> _Hook:
     def load(table: Any, _: object) -> Any:
         _exactly(table, dict)
         # Left to its default, it would claim to have been made by this installation.
-        if issubclass(cls, Result) and "versions" not in table:
-            raise ValueError("the key 'versions' is missing")
+        if issubclass(cls, Result) and "adaptive_bias" not in table.get("versions", ()):
+            raise ValueError("the key 'versions' is missing, or lacks this library's")
         return hook(table, cls)
 
     return load
@@ -111,8 +112,8 @@ def _subclass_of(base: type) -> Callable[[Any], bool]:
     return lambda kind: isinstance(kind, type) and issubclass(kind, base)
 
 
-def _is_array(kind: Any) -> bool:
-    return typing.get_origin(kind) in (np.ndarray, np.typing.NDArray)
+def _generic(*origins: object) -> Callable[[Any], bool]:
+    return lambda kind: typing.get_origin(kind) in origins
 
 
 @functools.cache
@@ -120,9 +121,9 @@ def converter() -> cattrs.Converter:
     """Its ``structure(data, cls)`` loads a result. Of two hooks that fit, the later is used."""
     made = cattrs.Converter()
     made.register_structure_hook_factory(attrs.has, _class_hook)
-    made.register_structure_hook_factory(_is_array, _array_hook)
-    made.register_structure_hook_factory(lambda k: typing.get_origin(k) is Mapping, _mapping_hook)
-    made.register_structure_hook_factory(lambda k: typing.get_origin(k) is Sequence, _sequence_hook)
+    made.register_structure_hook_factory(_generic(np.ndarray, NDArray), _array_hook)
+    made.register_structure_hook_factory(_generic(Mapping), _mapping_hook)
+    made.register_structure_hook_factory(_generic(Sequence), _sequence_hook)
     made.register_structure_hook_func(_subclass_of(Parameterised), parts.part)
     made.register_structure_hook_func(_subclass_of(Design), lambda table, _: parts.design(table))
     hooks: dict[Any, _Hook] = {

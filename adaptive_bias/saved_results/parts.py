@@ -39,12 +39,8 @@ def part(table: Any, base: Any = None) -> Any:
         with contextlib.suppress(InputError):
             made = _installed(name, given, base or (Rule, Arm))
             # A notebook's class can share an installed one's name, and JSON holds no function.
-            known = {"package": "adaptive_bias"} if about is None else about
-            if all(
-                made._about_itself()[key] == known[key]
-                for key in ("package", "text")
-                if key in known
-            ):
+            itself, said = made._about_itself(), about or {"package": "adaptive_bias"}
+            if itself["package"] == said["package"] and said.get("text") in (None, itself["text"]):
                 return made
     return STAND_INS.get(base, Absent)(name, given, about)
 

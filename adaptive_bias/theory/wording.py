@@ -1,5 +1,6 @@
 """Predicted signs in sentences, which keep apart what is proved, declared and only expected."""
 
+import re
 from collections.abc import Iterable
 
 from adaptive_bias.report.document import Table
@@ -29,17 +30,17 @@ def signs_in_words(signs: Iterable[tuple[str, SignPrediction]]) -> str:
     whose: dict[Basis, dict[Sign, list[str]]] = {basis: {} for basis in Basis}
     for who, one in signs:
         basis = Basis.NONE if one.sign is Sign.UNDETERMINED else one.basis
-        who = who.replace(", if chosen", " when chosen").replace(", less", " less")
-        whose[basis].setdefault(one.sign, []).append(who)
+        who = re.sub(r"(.*), less", r"the lift of \1 over", who).replace(", if", " when")
+        whose[basis].setdefault(one.sign, []).append(f"for {who}")
     said = [
         claim.format(
-            ", and ".join(f"{_SIGNS[sign]} for {listed(who)}" for sign, who in whose[basis].items())
+            "; and ".join(f"{_SIGNS[sign]} {listed(who)}" for sign, who in whose[basis].items())
         )
         for basis, claim in _CLAIMS.items()
         if whose[basis]
     ]
     if unknown := [who for names in whose[Basis.NONE].values() for who in names]:
-        said.append(f"The theory leaves the sign undetermined for {listed(unknown)}.")
+        said.append(f"The theory leaves the sign undetermined {listed(unknown)}.")
     return " ".join(said)
 
 
