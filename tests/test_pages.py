@@ -111,6 +111,13 @@ def test_thousands_of_arms_make_a_short_page():
     )
 
 
+def test_arms_in_words_state_their_defaults():
+    assert arms_in_words([ab.Gaussian(1), ab.Gaussian(1), ab.Bernoulli(0.25)]) == (
+        "There are 3 arms, with rewards drawn from Gaussian(mean = 1, sd = 1) for arms 0 to 1, "
+        "Bernoulli(p = 0.25) for arm 2."
+    )
+
+
 def test_a_design_in_words():
     @attrs.frozen
     class Median(ab.BestMean):
@@ -190,7 +197,7 @@ def test_the_methods_of_an_analysis_say_what_was_done():
     assert "asymptotic method HybridWinner" in text
     assert "90% intervals come from the same method" in text
     assert "is not declared" in text
-    assert all(line in text for line in result.method.assumptions)
+    assert all(f"({i}) {line}" in text for i, line in enumerate(result.method.assumptions, 1))
     contradicted = methods(ab.analyze(LOG, DESIGN))
     assert "the log contradicts it, so it was not used" in contradicted
     assert "95% intervals come from the exact method BinarySequence" in contradicted

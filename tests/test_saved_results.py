@@ -239,7 +239,11 @@ def test_a_file_cannot_import_anything(name):
         (lambda d: d["bias"]["se"].pop(), "differ in length, at bias"),
         (lambda d: d["prediction"]["arms"][1].update(sign="up"), r"at prediction\.arms\[1\]\.sign"),
         (lambda d: d["prediction"]["arms"].pop(), "do not fit together"),
-        (lambda d: d["design"].update(sampler=3), "malformed, at design"),
+        (lambda d: d["design"].update(sampler=3), "3 is not a table .* at design"),
+        (lambda d: d["design"].update(stopping=3), "malformed, at design"),
+        (lambda d: d["arms"][0].update(name=None), r"whose name is text, at arms\[0\]"),
+        (lambda d: d["regret"].update(se=-1), "error -1 is negative, at regret"),
+        (lambda d: d.update(format="1"), "has the format '1'"),
     ],
 )
 def test_a_damaged_file_is_explained(change, message):

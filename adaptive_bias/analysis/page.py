@@ -8,9 +8,9 @@ import attrs
 from adaptive_bias.report.document import Bullets, clipped
 from adaptive_bias.report.interval_plots import plot_interval_panel
 from adaptive_bias.report.page import Block, Facts, Page, Plot, Plots, Quote
-from adaptive_bias.report.result import listed
+from adaptive_bias.report.result import listed, numbered
 from adaptive_bias.rules.wording import design_in_words
-from adaptive_bias.theory.wording import PAPER, signs_and_reasons, signs_in_words
+from adaptive_bias.theory.wording import signs_and_reasons, signs_for_methods
 
 if TYPE_CHECKING:
     from adaptive_bias.analysis.result import Analysis, Method
@@ -89,13 +89,7 @@ def _by(method: "Method") -> str:
     """The end of a sentence that names a method, and then what it assumes."""
     summary = method.summary.replace("`", "").rstrip(".")
     text = f"the {method.validity.value} method {method.name}" + f" (“{summary}”)" * bool(summary)
-    return " ".join(
-        [
-            f"{text}.",
-            *["It rests on the following."] * bool(method.assumptions),
-            *method.assumptions,
-        ]
-    )
+    return f"{text}. {numbered('It rests on the following', method.assumptions)}".rstrip()
 
 
 def _methods(result: "Analysis") -> list[str]:
@@ -123,10 +117,5 @@ def _methods(result: "Analysis") -> list[str]:
         + (", and every estimate is kept within its interval." if limits else ".")
     )
     if result.prediction:
-        said += [
-            f"The sign of the raw means' bias was predicted from the theory of {PAPER}.",
-            signs_in_words(result.prediction.grouped()),
-            "The predictions assume the following.",
-            *result.prediction.conditions,
-        ]
+        said.append(signs_for_methods(result.prediction))
     return said

@@ -105,21 +105,13 @@ class Simulation(Result, Lifts):
     notes: Sequence[str]
     per_run: PerRun | None
     """Every run's outcome, if ``keep_runs`` asked for it."""
+    by_batch: bool
+    """Whether whole batches were drawn at once."""
+    max_pulls: int | None
+    """The limit on the length of a run, if one was given."""
     _settings: Settings | None = attrs.field(default=None, metadata=UNSAVED)
     _first_chunks: Sequence[Outcomes] = attrs.field(default=(), metadata=UNSAVED)
-    _by_batch: bool = False
-    _max_pulls: int | None = None
     _histograms: Mapping[str, Histogram] = attrs.Factory(dict)
-
-    @property
-    def by_batch(self) -> bool:
-        """Whether whole batches were drawn at once."""
-        return self._by_batch or _BY_BATCH in self.notes
-
-    @property
-    def max_pulls(self) -> int | None:
-        """The limit on the length of a run, if one was given."""
-        return self._settings.max_pulls if self._settings else self._max_pulls
 
     @property
     def histograms(self) -> Mapping[str, Histogram]:
@@ -314,6 +306,8 @@ def simulate(
         ),
         per_run=PerRun.of(tally.outcomes) if keep_runs else None,
         settings=settings.detached(),
+        by_batch=bool(program.leap_times),
+        max_pulls=settings.max_pulls,
         first_chunks=tally.outcomes,
     )
 

@@ -12,7 +12,7 @@ from adaptive_bias.report.page import Facts, Page, Plot, Plots, Quote
 from adaptive_bias.report.plots import plot_error_panel
 from adaptive_bias.report.result import arms_text
 from adaptive_bias.rules.wording import arms_in_words, design_in_words
-from adaptive_bias.theory.wording import PAPER, signs_and_reasons, signs_in_words
+from adaptive_bias.theory.wording import signs_and_reasons, signs_for_methods, signs_in_words
 
 if TYPE_CHECKING:
     from adaptive_bias.experiment.simulation import Simulation
@@ -135,8 +135,5 @@ def _methods(result: "Simulation") -> list[str]:
     return [
         *said,
         "Figures are given with one Monte Carlo standard error.",
-        f"Signs were predicted from the theory of {PAPER}.",
-        signs_in_words(signs.grouped()),
-        "The predictions assume the following.",
-        *signs.conditions,
+        signs_for_methods(signs),
     ]

@@ -174,6 +174,12 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def numbered(lead: str, items: Iterable[str]) -> str:
+    """Sentences in running text, marked off from what follows. It is empty if there are none."""
+    text = " ".join(f"({number}) {item}" for number, item in enumerate(items, 1))
+    return f"{lead}: {text}" if text else ""
+
+
 def arms_text(arms: Iterable[int]) -> str:
     """Arm numbers in short form, such as ``arms 0, 2-5``."""
     spans: list[list[int]] = []

@@ -3,7 +3,7 @@
 import itertools
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adaptive_bias.arms import Arm
@@ -36,12 +36,21 @@ def _value(value: Any) -> str:
         return f"{value:.10g}"
     if type(value) is int:
         return f"{value:,}"
-    return str(value) if isinstance(value, Parameterised) else _SHORT.repr(value)
+    # Text has no quotes, so a function reads the same once a saved result holds it as text.
+    return str(value) if isinstance(value, Parameterised | str) else _SHORT.repr(value)
+
+
+def _parameters(part: Parameterised) -> dict[str, Any]:
+    return {k: v for k, v in part._described().items() if k != "name" and v is not None}
+
+
+def _stated(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {_value(value)}" for key, value in values.items())
 
 
 def _sentences(rule: Parameterised, subject: str) -> list[str]:
     """What a rule does, then its other parameters, then any rule that it wraps."""
-    left = {k: v for k, v in rule._described().items() if k != "name" and v is not None}
+    left = _parameters(rule)
     inner = {k: left.pop(k) for k in _WRAPPED if isinstance(left.get(k), Parameterised)}
 
     def in_place(found: re.Match[str]) -> str:
@@ -56,7 +65,7 @@ def _sentences(rule: Parameterised, subject: str) -> list[str]:
     opening = left.pop("initial_pulls") if type(left.get("initial_pulls")) is int else 0
     ties = _TIES[left.pop("ties")] if left.get("ties") in tuple(_TIES) else None
     if left:
-        said.append(f"Here {', '.join(f'{key} = {_value(item)}' for key, item in left.items())}.")
+        said.append(f"Here {_stated(left)}.")
     if opening:
         times = "once" if opening == 1 else f"{opening:,} times"
         said.append(f"It starts by pulling each arm {times}, in turn.")
@@ -107,7 +116,9 @@ def design_in_words(design: Design) -> dict[str, str]:
 def arms_in_words(arms: Sequence[Arm]) -> str:
     """How many arms there are, and the distributions of the first few."""
     said, start = [], 0
-    for text, alike in itertools.islice(itertools.groupby(map(str, arms)), _MOST_ARMS):
+    # Defaults too, since the reader of a paper does not know them.
+    texts = (f"{_name(arm)}({_stated(_parameters(arm))})" for arm in arms)
+    for text, alike in itertools.islice(itertools.groupby(texts), _MOST_ARMS):
         end = start + len(list(alike))
         who = f"arm {start}" if end == start + 1 else f"arms {start} to {end - 1}"
         said.append(f"{text} for {who}")

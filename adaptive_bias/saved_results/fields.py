@@ -67,6 +67,8 @@ def _estimate(table: Any, _: object) -> Estimate:
     )
     if np.shape(value) != np.shape(se):
         raise ValueError("value and se differ in length")
+    if np.any(se < 0):
+        raise ValueError(f"the standard error {np.nanmin(se):g} is negative")
     return Estimate(value, se)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import reprlib
 from typing import Any
 
 from adaptive_bias import registry
@@ -31,6 +32,8 @@ def loose(value: Any) -> Any:
 
 def part(table: Any, base: Any = None) -> Any:
     """The installed rule, arm or tail that a table describes, or else a stand-in for it."""
+    if not isinstance(table, dict) or not isinstance(table["name"], str):
+        raise ValueError(f"{reprlib.repr(table)} is not a table whose name is text")
     name, about = table["name"], table.get(ABOUT)
     given = {key: loose(item) for key, item in table.items() if key not in ("name", ABOUT)}
     if name == FirstOf.__name__:

@@ -77,8 +77,13 @@ def read_result(path: str | os.PathLike[str]) -> Any:
 
 def _kind_of(data: Any, name: str) -> type[Result]:
     version, kind = map(data.get, ("format", "kind")) if isinstance(data, dict) else (None, None)
-    if type(version) is not int or version < 1 or not isinstance(kind, str):
+    if version is None or not isinstance(kind, str):
         raise InputError(f"{name} is JSON, but has no result's format and kind. {_WANTED}")
+    if type(version) is not int or version < 1:
+        raise InputError(
+            f"{name} has the format {reprlib.repr(version)}, where a result has a whole number, "
+            f"such as {RESULT_FORMAT}. Another program may have rewritten its numbers. {_WANTED}"
+        )
     if version > RESULT_FORMAT:
         raise InputError(
             f"{name} is in format {version}, and this release reads up to {RESULT_FORMAT}. "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from adaptive_bias.report.document import Table
 from adaptive_bias.report.page import Block, Facts
-from adaptive_bias.report.result import listed
+from adaptive_bias.report.result import listed, numbered
 from adaptive_bias.theory.prediction import Basis, Prediction, Sign, SignPrediction
 
 PAPER = "Shin, Ramdas and Rinaldo (NeurIPS 2019, arXiv 1905.11397)"
@@ -42,6 +42,15 @@ def signs_in_words(signs: Iterable[tuple[str, SignPrediction]]) -> str:
     if unknown := [who for names in whose[Basis.NONE].values() for who in names]:
         said.append(f"The theory leaves the sign undetermined {listed(unknown)}.")
     return " ".join(said)
+
+
+def signs_for_methods(prediction: Prediction) -> str:
+    """Where the signs come from, what they are and what they assume, for a paper."""
+    return (
+        f"The sign of the sample means' bias was predicted from the theory of {PAPER}. "
+        f"{signs_in_words(prediction.grouped())} "
+        f"{numbered('The predictions assume the following', prediction.conditions)}"
+    )
 
 
 def signs_and_reasons(prediction: Prediction) -> list[Block]:
