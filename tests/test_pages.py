@@ -9,8 +9,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from saved_examples import ARMS, DESIGN, LOG, SAVED
+from scipy import stats
 
 import adaptive_bias as ab
+from adaptive_bias.arms import ScipyArm
 from adaptive_bias.cli import execute
 from adaptive_bias.rules.wording import arms_in_words, design_in_words
 from adaptive_bias.theory.prediction import SignPrediction
@@ -116,6 +118,7 @@ def test_arms_in_words_state_their_defaults():
         "There are 3 arms, with rewards drawn from Gaussian(mean = 1, sd = 1) for arms 0 to 1, "
         "Bernoulli(p = 0.25) for arm 2."
     )
+    assert "scipy.stats.gamma(2) for" in arms_in_words([ScipyArm(stats.gamma(2))])
 
 
 def test_a_design_in_words():

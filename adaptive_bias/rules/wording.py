@@ -113,12 +113,16 @@ def design_in_words(design: Design) -> dict[str, str]:
     return words
 
 
+def _in_full(arm: Arm) -> str:
+    """With its defaults, which the reader of a paper does not know. scipy documents its own."""
+    parameters = _parameters(arm)
+    return str(arm) if "args" in parameters else f"{_name(arm)}({_stated(parameters)})"
+
+
 def arms_in_words(arms: Sequence[Arm]) -> str:
     """How many arms there are, and the distributions of the first few."""
     said, start = [], 0
-    # Defaults too, since the reader of a paper does not know them.
-    texts = (f"{_name(arm)}({_stated(_parameters(arm))})" for arm in arms)
-    for text, alike in itertools.islice(itertools.groupby(texts), _MOST_ARMS):
+    for text, alike in itertools.islice(itertools.groupby(map(_in_full, arms)), _MOST_ARMS):
         end = start + len(list(alike))
         who = f"arm {start}" if end == start + 1 else f"arms {start} to {end - 1}"
         said.append(f"{text} for {who}")
