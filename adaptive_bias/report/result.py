@@ -9,7 +9,7 @@ import os
 import platform
 import reprlib
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -174,10 +174,11 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def numbered(lead: str, items: Iterable[str]) -> str:
+def numbered(lead: str, items: Sequence[str]) -> str:
     """Sentences in running text, marked off from what follows. It is empty if there are none."""
-    text = " ".join(f"({number}) {item}" for number, item in enumerate(items, 1))
-    return f"{lead}: {text}" if text else ""
+    if len(items) > 1:
+        items = [f"({number}) {item}" for number, item in enumerate(items, 1)]
+    return f"{lead}: {' '.join(items)}" if items else ""
 
 
 def arms_text(arms: Iterable[int]) -> str:
