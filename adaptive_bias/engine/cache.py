@@ -24,7 +24,15 @@ import platformdirs
 from adaptive_bias.engine.fingerprint import Fingerprinter, digest
 from adaptive_bias.engine.records import BLOCK_LAYOUT, Layout
 
-_COMPILER_MODULES = ("compiler", "inlining", "intrinsics", "objects", "records", "translate")
+_COMPILER_MODULES = (
+    "compiler",
+    "inlining",
+    "intrinsics",
+    "objects",
+    "records",
+    "structs",
+    "translate",
+)
 
 
 @attrs.frozen

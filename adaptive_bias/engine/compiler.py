@@ -8,8 +8,8 @@ import numba
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from adaptive_bias.engine.block import FAILED
-from adaptive_bias.engine.intrinsics import BlockType, records_at
 from adaptive_bias.engine.records import Layout
+from adaptive_bias.engine.structs import BlockType, records_at
 from adaptive_bias.engine.translate import LIBRARY, struct_type
 
 

@@ -16,6 +16,8 @@ from numba.core.compiler import Compiler
 class _HelperLibrary(JITCodeLibrary):
     """If numba ever renames these hooks, helpers simply get its full treatment again."""
 
+    _final_module: Any
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 

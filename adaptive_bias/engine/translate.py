@@ -13,7 +13,7 @@ import attrs
 import numba
 from numba.extending import overload_attribute, overload_method, register_jitable
 
-from adaptive_bias.engine import intrinsics
+from adaptive_bias.engine import intrinsics, structs
 from adaptive_bias.engine.fingerprint import (
     Fingerprinter,
     Kind,
@@ -136,10 +136,10 @@ def _add_member(
 @functools.cache
 def _struct_constructor(struct: type) -> Any:
     fields = [field.name for field in attrs.fields(struct)]
-    cls = intrinsics.new_struct_class(struct.__name__, fields)
+    cls = structs.new_struct_class(struct.__name__, fields)
     for name, function, is_property in methods_of(struct):
         _add_member(cls, name, function, LIBRARY, is_property)
-    return intrinsics.constructor(cls)
+    return structs.constructor(cls)
 
 
 def _returning(value: object) -> Any:
@@ -151,9 +151,9 @@ def _without_self(function: types.FunctionType) -> Any:
 
 
 @functools.cache
-def struct_type(layout: Layout) -> intrinsics.StructType:
+def struct_type(layout: Layout) -> structs.StructType:
     """The numba type of the objects that have this layout."""
-    cls = intrinsics.new_struct_class(f"Record_{layout.digest}", list(layout.fields))
+    cls = structs.new_struct_class(f"Record_{layout.digest}", list(layout.fields))
     translator = Translator()
     for name, method in layout.methods.items():
         _add_member(cls, name, method, translator, False)
@@ -162,7 +162,7 @@ def struct_type(layout: Layout) -> intrinsics.StructType:
     for name, value in layout.constants.items():
         _add_member(cls, name, _returning(value), translator, True)
     members = tuple(
-        intrinsics.field_type(field) if isinstance(field, Field) else struct_type(field)
+        structs.field_type(field) if isinstance(field, Field) else struct_type(field)
         for field in layout.fields.values()
     )
     return cls(members, tuple(layout.fields.values()))  # type: ignore[no-any-return]
