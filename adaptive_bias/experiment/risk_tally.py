@@ -68,6 +68,15 @@ class RiskTally:
             yield Measures(share_with_mean=shares[row], sizes=sizes, **figures)
 
 
+def _count_keys(pulls: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    rows, width = np.arange(len(pulls))[:, None], int(pulls.max()) + 1
+    if width > pulls.shape[1]:  # Sorting then beats a table of every count.
+        return np.unique(pulls + _ROW * rows, return_counts=True)
+    counts = np.bincount((pulls + width * rows).ravel())
+    places = np.flatnonzero(counts)
+    return places // width * _ROW + places % width, counts[places]
+
+
 @attrs.frozen(eq=False)
 class RiskSummariser:
     """Summarises one chunk of runs."""
@@ -99,7 +108,7 @@ class RiskSummariser:
         pulls, has_mean = by_arm[0], by_arm[0] > 0
         where = None if has_mean.all() else has_mean
         losses = {name: Moments.of([values], where) for name, values in self._losses(*by_arm)}
-        keys, counts = np.unique(pulls + _ROW * np.arange(len(pulls))[:, None], return_counts=True)
+        keys, counts = _count_keys(pulls)
         return RiskTally(runs, losses, keys, counts.astype(float), times_chosen)
 
     def _bregman(self, estimates: Floats) -> Floats:
