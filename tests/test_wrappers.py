@@ -276,3 +276,11 @@ def test_a_subclass_of_a_test_with_several_endings_keeps_its_own_decision():
 
     experiment = ab.Experiment(ab.RoundRobin(), Never([10, 20]) | ab.FixedHorizon(30))
     assert experiment.replay(np.tile([0, 9.0], (15, 1)), compiled=False).stopping_time == 30
+
+
+def test_a_floored_design_goes_by_batch_when_lower_is_better():
+    sampler = ab.ClippedFloor(ab.Batched(ab.BetaThompson(), 1000), 0.1)
+    experiment = ab.Experiment(sampler, ab.FixedHorizon(4000), lower_is_better=True)
+    result = experiment.simulate([ab.Bernoulli(0.2), ab.Bernoulli(0.8)], 20, rng=0)
+    assert result.by_batch
+    assert result.pulls.value[1] == pytest.approx(500 + 300, rel=0.05)

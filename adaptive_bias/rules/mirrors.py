@@ -182,7 +182,7 @@ def mirrored(rule: Any) -> Any:
     select = getattr(type(rule), "select", None)
     if select is IndexSampler.select:
         return MirroredIndex(inner, initial_pulls=inner.initial_pulls, ties=inner.ties)
-    if select is WeightedSampler.select:
+    if select is WeightedSampler.select and isinstance(rule, WeightedSampler):
         return MirroredWeights(inner, initial_pulls=inner.initial_pulls)
     kinds = {"sampler": MirroredSampler, "stopping rule": MirroredStop, "chooser": MirroredChooser}
     return kinds[rule.kind](inner)
