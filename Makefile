@@ -13,7 +13,7 @@ PLUGINS := $(PROJECTS:/pyproject.toml=)
 # The plugins' tests share the core's compiled kernels, and stay out of the user's cache.
 test: export ADAPTIVE_BIAS_CACHE ?= $(CURDIR)/.pytest_cache/kernels
 
-.PHONY: run test lint install
+.PHONY: run test lint docs install
 
 run: $(INSTALLED)
 	$(BIN)/adaptive-bias run "$(FILE)"
@@ -30,11 +30,17 @@ lint: $(INSTALLED)
 	$(BIN)/mypy --strict adaptive_bias
 	@set -e; for plugin in $(PLUGINS); do $(BIN)/mypy --strict --exclude /tests/ $$plugin; done
 
+# Any warning fails the build. It starts afresh, since a cached page would not repeat its warnings.
+docs: $(INSTALLED)
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . site
+	@echo "Open site/index.html"
+
 install: $(INSTALLED)
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Python 3.11 or later was not found. Name it: make PYTHON=/path/to/python)) -m venv .venv
 
 $(INSTALLED): pyproject.toml $(PROJECTS) | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]" $(PLUGINS:%=-e "%[dev]")
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev,docs]" $(PLUGINS:%=-e "%[dev]")
 	@touch $@

@@ -8,6 +8,8 @@ from adaptive_bias.rules import Design, Rule
 from adaptive_bias.verification.report import Status
 from adaptive_bias.verification.verify import verify
 
+__all__ = ["assert_verified"]
+
 
 def assert_verified(
     subject: Rule | Design,

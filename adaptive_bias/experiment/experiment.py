@@ -146,7 +146,7 @@ class Experiment(Design):
         control
             An arm to measure lifts from.
         given
-            An event to condition on as well: "stopped_early", "rejected", either with "not_" in
+            An event to condition on as well: "stopped_early", "rejected", either with ``not_`` in
             front, or a function from a chunk's `PerRun` to one truth value for each run.
         se
             Stop once the biases of the arms, the chosen arm and the lifts have this standard error.

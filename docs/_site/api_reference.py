@@ -1,0 +1,131 @@
+"""Writes docs/api/ from the public names, and fails the build if one is left undocumented."""
+
+import enum
+import importlib
+import inspect
+import shutil
+from pathlib import Path
+
+from sphinx.util import logging
+
+import adaptive_bias as ab
+
+logger = logging.getLogger(__name__)
+
+# A name of the top level goes on the page of the first of these that it is a subclass of...
+PAGE_OF_BASE = {
+    ab.Sampler: "Samplers",
+    ab.StoppingRule: "Stopping rules",
+    ab.Chooser: "Choosers and rewinders",
+    ab.Rewinder: "Choosers and rewinders",
+    ab.Arm: "Arms",
+}
+# ...or else on the page of its package.
+PAGE_OF_PACKAGE = {
+    "experiment": "Experiments and results",
+    "experiment_files": "Experiments and results",
+    "saved_results": "Experiments and results",
+    "theory": "Experiments and results",
+    "report": "Experiments and results",
+    "planning": "Planning",
+    "engine": "Planning",
+    "analysis": "Logs and analysis",
+    "logs": "Logs and analysis",
+    "arms": "Arms",
+    "rules": "Writing rules",
+    "randomness": "Writing rules",
+    "registry": "Writing rules",
+    "verification": "Verification",
+    "errors": "Errors",
+}
+MODULES = ["bounds", "estimators", "tails", "testing"]
+UNLISTED = ["__version__"]
+
+
+def _module(name):
+    return getattr(ab, name, None) or importlib.import_module(f"adaptive_bias.{name}")
+
+
+def _page_of(name, value):
+    if name == "hookimpl":  # An object of pluggy's.
+        return "Writing rules"
+    if inspect.isclass(value):
+        for base, page in PAGE_OF_BASE.items():
+            if issubclass(value, base):
+                return "Writing rules" if inspect.isabstract(value) and base is not ab.Arm else page
+    return PAGE_OF_PACKAGE[value.__module__.split(".")[1]]
+
+
+def _entry(name, value):
+    if inspect.isfunction(value):
+        return f".. autofunction:: {name}\n"
+    if not inspect.isclass(value):
+        return f".. data:: {name}\n\n   {inspect.getdoc(value)}\n"
+    options = ["members"]
+    if issubclass(value, ab.Rule | ab.Arm | ab.Estimator | ab.tails.Tail | Exception):
+        # A built-in only fills in the methods that its base class documents.
+        is_base = inspect.isabstract(value) or value is ab.Rule
+        options = ["show-inheritance", *(options if is_base else [])]
+    elif issubclass(value, enum.Enum):
+        options += ["undoc-members"]
+    else:
+        options += ["undoc-members", "inherited-members: object, tuple"]
+    lines = (f"   :{option}" + ("" if ":" in option else ":") for option in options)
+    return "\n".join([f".. autoclass:: {name}", *lines, ""])
+
+
+def _page(title, module, members, introduction=""):
+    return "\n".join(
+        [
+            f"{title}\n{'=' * len(title)}\n",
+            f".. currentmodule:: {module}\n",
+            f"{introduction}\n",
+            ".. autosummary::\n   :nosignatures:\n",
+            *(
+                f"   {name}"
+                for name, value in members.items()
+                if inspect.isroutine(value) or inspect.isclass(value)
+            ),
+            "",
+            *(_entry(name, value) for name, value in members.items()),
+        ]
+    )
+
+
+def _members(module):
+    return {name: getattr(module, name) for name in module.__all__ if name not in UNLISTED}
+
+
+def _write_pages(app):
+    by_page = {}
+    for name, value in _members(ab).items():
+        if name not in MODULES:
+            by_page.setdefault(_page_of(name, value), {})[name] = value
+    pages = {title: _page(title, ab.__name__, members) for title, members in by_page.items()}
+    for name in MODULES:
+        module = _module(name)
+        title = f"adaptive_bias.{name}"
+        pages[f"module {name}"] = _page(title, module.__name__, _members(module), module.__doc__)
+    folder = Path(app.confdir) / "api"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name, text in pages.items():
+        (folder / f"{name.lower().replace(' ', '-')}.rst").write_text(text, encoding="utf-8")
+
+
+def _check_every_name(app, env):
+    documented = env.domains["py"].objects
+    for module in [ab, *map(_module, MODULES)]:
+        for name, value in _members(module).items():
+            full_name = f"{module.__name__}.{name}"
+            # __doc__, not getdoc: a subclass must not pass on its parent's docstring.
+            if not value.__doc__:
+                logger.warning("%s is public but has no docstring.", full_name)
+            if full_name not in documented and name not in MODULES:
+                logger.warning("%s is public but missing from the reference.", full_name)
+
+
+def setup(app):
+    app.connect("builder-inited", _write_pages)
+    app.connect("env-check-consistency", _check_every_name)
+    return {"parallel_read_safe": True}
