@@ -6,7 +6,12 @@ Its source is the whole repository, so that a relative link means the same there
 import sys
 from pathlib import Path
 
+import numpy.typing
+
 import adaptive_bias
+
+# Spelled out, this alias would fill three lines of a parameter's description.
+numpy.typing.ArrayLike = type("ArrayLike", (), {"__module__": "numpy.typing"})
 
 sys.path.insert(0, str(Path(__file__).parent / "_site"))
 
@@ -33,13 +38,12 @@ include_patterns = [
 exclude_patterns = [".*", "site"]
 
 myst_heading_anchors = 4
-smartquotes = False  # It would turn an option's two hyphens into a dash.
+smartquotes_action = "D"  # Dashes only.
 highlight_language = "text"
 
 default_role = "py:obj"
 add_module_names = False
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
 autosummary_generate = False
@@ -54,4 +58,5 @@ html_css_files = ["manual.css"]
 html_copy_source = False
 html_domain_indices = False
 html_show_copyright = False
+html_show_search_summary = False  # Excerpts are fetched, which a page opened from disk cannot do.
 html_use_index = False

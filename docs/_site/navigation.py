@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+from api_reference import api_pages
+
 # A page that is missing from here fails the build.
 MENU = {
     "Tutorials": ["docs/tutorials/*"],
@@ -35,17 +37,15 @@ MENU = {
     ],
     "The project": ["docs/engine", "docs/speed", "CONTRIBUTING", "CHANGELOG"],
 }
-SUBMENUS = {"docs/plugins": ["plugins/*/README"], "docs/api": ["docs/api/*"]}
 
 
-def _toctree(root, patterns, caption=None):
-    """A hidden table of contents of the pages that match, or nothing if none does."""
+def _toctree(root, patterns, *options):
+    """A table of contents of the pages that match, or nothing if none does."""
     pages = [
         path.relative_to(root).with_suffix("").as_posix()
         for pattern in patterns
         for path in sorted([*root.glob(f"{pattern}.md"), *root.glob(f"{pattern}.rst")])
     ]
-    options = [":hidden:", *([f":caption: {caption}"] if caption else [])]
     lines = ["", "```{toctree}", *options, "", *(f"/{page}" for page in pages), "```", ""]
     return "\n".join(lines) if pages else ""
 
@@ -53,8 +53,12 @@ def _toctree(root, patterns, caption=None):
 def _add_menus(app, page, source):
     root = Path(app.srcdir)
     if page == app.config.root_doc:
-        source[0] += "".join(_toctree(root, pages, caption) for caption, pages in MENU.items())
-    source[0] += _toctree(root, SUBMENUS.get(page, []))
+        for caption, pages in MENU.items():
+            source[0] += _toctree(root, pages, ":hidden:", f":caption: {caption}")
+    elif page == "docs/plugins":
+        source[0] += _toctree(root, ["plugins/*/README"], ":hidden:")
+    elif page == "docs/api":
+        source[0] += _toctree(root, [f"docs/api/{name}" for name in api_pages()], ":titlesonly:")
 
 
 def _copy_front_page(app, error):
