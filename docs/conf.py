@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy.typing
+from pygments.lexers.special import TextLexer
 
 import adaptive_bias
 
@@ -60,3 +61,7 @@ html_domain_indices = False
 html_show_copyright = False
 html_show_search_summary = False  # Excerpts are fetched, which a page opened from disk cannot do.
 html_use_index = False
+
+
+def setup(app):
+    app.add_lexer("csv", TextLexer)  # GitHub knows this language, and Pygments does not.
