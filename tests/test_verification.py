@@ -79,6 +79,12 @@ def test_each_liar_is_caught(liar):
     assert report.checks[-1].detail.split()[0] in str(report)
 
 
+@pytest.mark.parametrize("liar", [gallery.TurnsLate, gallery.DistrustsOutliers])
+def test_a_lie_at_a_number_that_the_rule_names_is_caught_whatever_the_seed(liar):
+    for seed in range(1, 4):
+        assert ab.verify(liar(), rng=seed).status is ab.Status.REFUTED
+
+
 @pytest.mark.parametrize("honest", gallery.HONEST, ids=lambda cls: cls.__name__)
 def test_no_honest_rule_is_accused(honest):
     budget = 1_000 if honest is gallery.ShuffledInPython else 30_000

@@ -59,6 +59,7 @@ class Search:
         self._findings = Findings(tried, changed, broken)
         self._fails: dict[Scenario, bool] = {}
         self._left = budget
+        self._tour = _tour(bench)
 
     def run(self, seed: int) -> Findings:
         """Search until the budget of perturbations is spent, or a failure has been shrunk."""
@@ -90,7 +91,7 @@ class Search:
                 raise _Enough
             had_failed, calls = bool(self._findings.witness), quantile_calls()
             try:
-                self._fails[scenario] = self._explore(scenario)
+                self._fails[scenario] = self._explore(scenario) or self._explore_tour(scenario)
             except RuleError as error:
                 raise _Enough from error
             # Gamma draws at fractional shapes call into Python, and must not stretch the time.
@@ -99,11 +100,17 @@ class Search:
                 self._left = min(self._budget, _SHRINKING_BUDGET)
         return self._fails[scenario]
 
+    def _explore_tour(self, scenario: Scenario) -> bool:
+        """Hypothesis dwells on a few values, so every other scenario also visits a landmark."""
+        if self._findings.witness or len(self._fails) % 2 or not self._tour:
+            return False
+        return self._explore(attrs.evolve(self._tour.pop(0), seed=scenario.seed))
+
     def _explore(self, scenario: Scenario) -> bool:
         bench, rng = self._bench, scenario.generator(1)
         limit = bench.judge.limit(scenario.horizon)
         # However small the budget, it is spread over many kinds of table.
-        per_entry = 1 if bench.domain is Domain.BINARY else 2 * _RUNGS
+        per_entry = 1 if bench.domain is Domain.BINARY else 4 * _RUNGS
         affordable = self._budget // (_LEAST_SCENARIOS * _ENTRIES_PER_TABLE * per_entry)
         count = max(1, min(affordable, _CELLS_PER_SCENARIO // (limit * bench.n_arms), 200))
         tables = scenario.tables(bench.domain, bench.landmarks, count, limit, bench.n_arms)
@@ -217,6 +224,15 @@ def _pathwise_number(claim: Monotonicity | None) -> int:
     if claim is not None and claim.blind:
         return 0
     return PATHWISE.index(claim) if claim in PATHWISE else -1
+
+
+def _tour(bench: Bench) -> list[Scenario]:
+    """Each time that the rule names, and then rewards about each of its numbers, largest first."""
+    late = sorted({horizon for horizon in bench.horizons if horizon > bench.horizon})
+    centres = [mark * sign for mark in reversed(bench.landmarks) for sign in (1, -1)]
+    return [Scenario(horizon, gap=1.0) for horizon in late] + [
+        Scenario(bench.horizon, centre=centre) for centre in centres
+    ]
 
 
 def _scenarios(bench: Bench):  # type: ignore[no-untyped-def]
