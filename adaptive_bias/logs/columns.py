@@ -21,9 +21,10 @@ _USUAL = {
         "trial time_since_start week",
         "batch": "batch batch_id wave period stage look checkpoint",
         "count": "trials n count pulls impressions visitors users sessions views exposures "
-        "samples sample_size participants patients n_trials n_users num_users visits sent",
+        "samples sample_size participants patients n_trials n_users num_users visits sent "
+        "unique_visitors unique_users",
         "successes": "successes conversions clicks success converted responders responses events "
-        "wins n_successes purchases signups",
+        "wins n_successes purchases signups orders",
         "mean": "mean mean_reward average avg average_reward avg_reward score conversion_rate "
         "rate ctr",
         "total": "total_reward reward_sum sum_reward sum",
@@ -40,6 +41,7 @@ _SPREADS = ("sd", "variance", "se")
 _OF_CELLS = ("count", *_OUTCOMES, *_SPREADS)
 _EXPERIMENT = re.compile(r"(experiment|exp|test|study|topic|contest|campaign|metric)(_id|_name)?")
 _CUMULATIVE = re.compile(r"(?:^|_)(?:cumulative|cumul|cum|running|to_date)(?=_|$)")
+_SUMS = ("total", "totals", "subtotal", "grand_total", "all", "overall", "sum")
 _SIDES = {"c": "control", "t": "treatment"}
 
 
@@ -81,6 +83,19 @@ def says_experiment(name: str) -> bool:
 def says_count(name: str) -> bool:
     """Whether a column's name is that of a number of successes, as opposed to one outcome."""
     return _stem(name) in _USUAL["successes"] and _stem(name).endswith("s")
+
+
+def says_sum(label: str) -> bool:
+    """Whether a label is one that people give to a sum over arms or days."""
+    return _words(label) in _SUMS
+
+
+def _as_written(label: str, name: str) -> str:
+    """The part of a column's name that these words came from."""
+    words = r"[\W_]*".join(map(re.escape, label.split("_")))
+    first, last = (re.search(each, name, re.IGNORECASE) for each in (f"^{words}", f"{words}$"))
+    found = first if _words(name).startswith(f"{label}_") else last
+    return found[0] if found else label
 
 
 def find_column(names: Sequence[str], name: object, option: str) -> int:
@@ -166,6 +181,11 @@ class _Finder:
                         label = found[1] or found[2]
                         sides.setdefault(label, {}).setdefault(role, i)
         whole = {k: v for k, v in sides.items() if "count" in v and v.keys() & set(_OUTCOMES)}
+        if len(arms := {k: v for k, v in whole.items() if not says_sum(k)}) > 1:
+            for label in sorted(whole.keys() - arms.keys()):
+                name = self.names[whole[label]["count"]]
+                self.notes.append(f"Took {name!r} for a sum over the arms, and left it out.")
+            whole = arms
         if len(whole) < 2:
             return {}
         common = set.intersection(*map(set, whole.values()))
@@ -173,8 +193,9 @@ class _Finder:
         if not keep[0]:
             return {}
         keep = ["count", keep[0]] + ([keep[1]] if keep[1] and keep[0] != "successes" else [])
-        spelled = _SIDES if whole.keys() == _SIDES.keys() else {}
-        return {spelled.get(k, k): {role: v[role] for role in keep} for k, v in whole.items()}
+        written = {k: _as_written(k, self.names[v["count"]]) for k, v in whole.items()}
+        spelled = _SIDES if whole.keys() == _SIDES.keys() else written
+        return {spelled[k]: {role: v[role] for role in keep} for k, v in whole.items()}
 
     def lacks(self, what: str, fix: str) -> InputError:
         listed = ", ".join(map(repr, self.names[:30]))

@@ -78,6 +78,11 @@ class Log:
         """By arm, the pulls with a known reward."""
         return self._by_arm(self.count).astype(np.int64)
 
+    @property
+    def batch_sizes(self) -> list[int]:
+        """The pulls with a known reward in each step: a ``size`` for `Batched`."""
+        return [int(size) for size in np.bincount(self.step, self.count)]
+
     @functools.cached_property
     def totals(self) -> Floats:
         """By arm, the sum of the rewards."""

@@ -17,6 +17,7 @@ from adaptive_bias.logs.values import Flags, Kind, Table, natural
 Integers = NDArray[np.int64]
 
 _FEW_ARMS = 100
+_NOT_WHOLE = "Correct it. For rewards other than 0 and 1, use mean= or total=."
 _CONTROLS = ("control", "baseline", "placebo", "original")
 
 
@@ -95,6 +96,11 @@ class Rows:
             f"read_logs(by={name!r}), or give pool=True if they are one."
         )
 
+    def numbers(self, role: str, column: int) -> Floats:
+        """A column of a summary."""
+        kind = Kind.COUNT if role in ("count", "successes") else Kind.NUMBER
+        return self.table.numbers(column, kind, self.notes, _NOT_WHOLE * (role == "successes"))
+
     def moments(self, role: str, needed: Flags) -> Floats | None:
         """A number for each row that rises with its ``time`` or ``batch``, if that is logged."""
         column = self.layout.shared.get(role)
@@ -105,10 +111,21 @@ class Rows:
             values = self._named_batches(column, needed)
         else:
             values = self.table.numbers(column, Kind.TIME, self.notes, fix)
+        if "arm" in self.layout.shared and "count" in self.layout.columns:
+            values = self._filled_down(column, values, needed)
         self.table.refuse(
             needed & np.isnan(values), lambda i: f"{self.table.cell(column, i)}. {fix}"
         )
         return values
+
+    def _filled_down(self, column: int, values: Floats, needed: Flags) -> Floats:
+        """Merged cells and pivot tables give each day once, beside its first arm."""
+        given = ~np.isnan(values)
+        is_each_once = len(np.unique(values[given])) == given.sum()
+        if not (is_each_once and 1 < given.sum() <= (needed & ~given).sum()):
+            return values
+        self.notes.append(f"Took an empty {self.table.names[column]!r} to repeat the one above.")
+        return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
 
     def _named_batches(self, column: int, needed: Flags) -> Floats:
         found = self.table.labels(column)

@@ -1,5 +1,6 @@
 """Opening a file or a data frame as a DuckDB view, whose columns are c0, c1 and so on."""
 
+import codecs
 import contextlib
 import csv
 import glob
@@ -34,7 +35,7 @@ class Source:
 
 
 @contextlib.contextmanager
-def open_source(source: Any, *, sheet: str | None, encoding: str) -> Iterator[Source]:
+def open_source(source: Any, *, sheet: str | None, encoding: str | None) -> Iterator[Source]:
     """The table in a local file or a data frame, for as long as the block lasts."""
     import duckdb
 
@@ -48,13 +49,16 @@ def open_source(source: Any, *, sheet: str | None, encoding: str) -> Iterator[So
             "threads": min(os.cpu_count() or 1, 4),
         }
         with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            connection.execute("SET TimeZone = 'UTC'")
+            # In a notebook without ipywidgets the bar is off, and even turning it off is an error.
+            if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+                connection.execute("SET enable_progress_bar = false")
             try:
                 yield _open(connection, source, Path(scratch), sheet, encoding)
             except UnicodeError as error:
                 raise InputError(
-                    f"{source} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or "
-                    "give its encoding, such as encoding='cp1252' or encoding='utf-16'."
+                    f"{source} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or "
+                    "give its encoding, such as encoding='cp1250' or encoding='shift_jis'."
                 ) from error
             except (duckdb.Error, csv.Error, OSError) as error:
                 raise InputError(_explain(error)) from error
@@ -73,7 +77,9 @@ def _explain(error: Exception) -> str:
     )
 
 
-def _open(connection: Any, source: Any, scratch: Path, sheet: str | None, encoding: str) -> Source:
+def _open(
+    connection: Any, source: Any, scratch: Path, sheet: str | None, encoding: str | None
+) -> Source:
     is_path = isinstance(source, str | os.PathLike)
     suffix = Path(source).suffix.lower() if is_path else ""
     if sheet is not None and suffix not in (".xlsx", ".xlsm"):
@@ -96,7 +102,8 @@ def _open(connection: Any, source: Any, scratch: Path, sheet: str | None, encodi
     if suffix in (".xlsx", ".xlsm"):
         notes = _export_sheet(path, sheet, scratch / "sheet.csv")
         return _text(connection, scratch / "sheet.csv", scratch, "utf-8", notes)
-    return _text(connection, path, scratch, encoding, [])
+    encoding, notes = _guess_encoding(path) if encoding is None else (encoding, [])
+    return _text(connection, path, scratch, encoding, notes)
 
 
 def _literal(path: Path) -> str:
@@ -164,6 +171,41 @@ def _find_header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
     return max(options, key=lambda option: option[0])[1:]
 
 
+def _under_groups(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
+    """Names from a header of two rows, in which an arm's label spans its columns."""
+    pairs = [(a.strip(), b.strip()) for a, b in zip(upper, lower, strict=False)]
+    repeated = {name for _, name in pairs if name and sum(name == b for _, b in pairs) > 1}
+    starts = {name for group, name in pairs if group and name in repeated}
+    # Unless each label is over the first of its columns, it is unclear which those are.
+    if len(pairs) < len(lower) or starts != {next((b for _, b in pairs if b in repeated), "")}:
+        return None
+    labels = [label for label, _ in pairs]
+    groups: Iterator[str] = itertools.accumulate(labels, lambda left, own: own or left)
+    names = [
+        f"{group} {name}" if name in repeated else name or own
+        for group, (own, name) in zip(groups, pairs, strict=True)
+    ]
+    is_labelled = all(own for own, name in pairs if name in starts)
+    return names if is_labelled else None
+
+
+def _guess_encoding(path: Path) -> tuple[str, list[str]]:
+    """UTF-8, or else what Excel writes."""
+    with path.open("rb") as file:
+        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf-16", []
+        file.seek(0)
+        try:
+            for _ in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8"):
+                pass
+        except UnicodeError:
+            return "cp1252", [
+                "The file is not UTF-8, so it was read as cp1252, which Excel writes in Western "
+                "Europe and the Americas. If a label looks wrong, give encoding=."
+            ]
+    return "utf-8-sig", []
+
+
 def _tidied(lines: str) -> str:
     """Whole lines, with those of only spaces emptied, and accents in one form."""
     emptied = re.sub(r"\n[ \t]+(?=\n|$)", "\n", "\n" + lines)[1:]
@@ -185,7 +227,10 @@ def _text(connection: Any, path: Path, scratch: Path, encoding: str, notes: list
         out.write("\n" * above + _tidied("".join(lines)))  # Blank lines keep the rows' numbers.
         while chunk := file.read(1 << 20) + file.readline():
             out.write(_tidied(chunk))
-    if any(cell.strip() for row in top[:-1] for cell in row):
+    if above > 1 and (joined := _under_groups(top[-2], names)):
+        names = joined
+        notes.append(f"Took rows {above - 1} and {above} together as the header.")
+    elif any(cell.strip() for row in top[:-1] for cell in row):
         notes.append(f"Took row {above} as the header, and skipped what is above it.")
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(names)))
     connection.execute(

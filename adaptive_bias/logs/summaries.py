@@ -10,11 +10,9 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.logs.columns import says_cumulative
 from adaptive_bias.logs.log import Floats, Grain, Log
 from adaptive_bias.logs.rows import Integers, Rows, check_any, in_order, ranks
-from adaptive_bias.logs.values import Flags, Kind
+from adaptive_bias.logs.sums import skip_sums
+from adaptive_bias.logs.values import Flags
 from adaptive_bias.parameters import MAX_PULLS
-
-_SUMS = ("total", "totals", "grand total", "all", "overall", "sum")
-_NOT_WHOLE = "Correct it. For rewards other than 0 and 1, use mean= or total=."
 
 
 @attrs.frozen
@@ -47,9 +45,9 @@ class _Cells:
 
 def read_summaries(rows: Rows) -> Log:
     """Check the summaries, and make a cell of each arm's share of each step."""
+    skip_sums(rows)
     labels, cells = _gather(rows)
     is_binary = "successes" in rows.layout.columns
-    _check_no_sum_row(rows, labels, cells)
     cells = cells[np.lexsort((cells.moment, cells.arm))]
     repeated = cells.follows & (cells.moment == cells.before(cells.moment))
     known = ~np.isnan(cells.total)
@@ -122,9 +120,8 @@ def _read_side(rows: Rows, roles: Mapping[str, int]) -> tuple[Floats, Floats, Fl
     """Each row's count, total and squares, from one arm's columns or the only ones."""
     table = rows.table
 
-    def read(role: str, fix: str = "") -> Floats:
-        kind = Kind.COUNT if role in ("count", "successes") else Kind.NUMBER
-        return table.numbers(roles[role], kind, rows.notes, fix)
+    def read(role: str) -> Floats:
+        return rows.numbers(role, roles[role])
 
     def refuse(bad: Flags, problem: str, *shown: str) -> None:
         table.refuse(
@@ -134,7 +131,7 @@ def _read_side(rows: Rows, roles: Mapping[str, int]) -> tuple[Floats, Floats, Fl
     count = read("count")
     refuse((count < 0) | (count > MAX_PULLS), f"Give a count from 0 to {MAX_PULLS:,}.", "count")
     outcome = next(role for role in ("successes", "mean", "total") if role in roles)
-    values = read(outcome, _NOT_WHOLE if outcome == "successes" else "")
+    values = read(outcome)
     refuse(np.isnan(count) & ~np.isnan(values), "Give the count too.", "count", outcome)
     if outcome == "successes":
         problem = "Successes are from 0 to the number of trials: correct the row, or use total=."
@@ -157,13 +154,6 @@ def _refuse(rows: Rows, cells: _Cells, bad: Flags, problem: Callable[[int], str]
     if bad.any():
         cell = int(bad.argmax())
         rows.table.fail(int(cells.row[cell]), problem(cell))
-
-
-def _check_no_sum_row(rows: Rows, labels: tuple[str, ...], cells: _Cells) -> None:
-    named = np.array([label.lower() in _SUMS for label in labels])[cells.arm]
-    if "arm" in rows.layout.shared and 2 * cells.count[named].sum() == cells.count.sum():
-        problem = "is the sum of the other rows, not an arm. Remove the row."
-        _refuse(rows, cells, named, lambda i: f"{labels[cells.arm[i]]!r} {problem}")
 
 
 def _separator(rows: Rows, cells: _Cells, explains: Callable[[Floats], bool]) -> str | None:

@@ -55,7 +55,7 @@ def _draw(axes: Axes, panel: IntervalPanel, labels: Sequence[str], interval: str
     points = np.append(points[np.isfinite(points)], [] if np.isfinite(points).any() else 0.0)
     widths = (panel.high - panel.low)[np.isfinite(panel.high - panel.low)]
     # One vast interval must not squeeze the rest: it runs off the edge.
-    reach = 0.8 * np.median(widths) if len(widths) else 0.0
+    reach = 2 * np.median(widths) if len(widths) else 0.0
     margin = max(reach, 0.1 * np.ptp(points)) or 1.0
     left, right = points.min() - margin, points.max() + margin
     ends = np.nan_to_num([panel.low, panel.high], nan=points[0], neginf=left, posinf=right)
