@@ -8,19 +8,17 @@ import attrs
 import numpy as np
 
 from adaptive_bias.analysis import lookup
-from adaptive_bias.analysis.design_check import check_design
-from adaptive_bias.analysis.recommendation import recommend
+from adaptive_bias.analysis.recommendation import RECOMMENDED, recommend
 from adaptive_bias.analysis.result import reported
-from adaptive_bias.arms import Arm, Domain, as_arms
-from adaptive_bias.engine.batch import Batch
+from adaptive_bias.analysis.simulated import simulated_studies, with_chances
+from adaptive_bias.arms import Arm, as_arms
 from adaptive_bias.engine.moments import Moments
-from adaptive_bias.engine.play import play
 from adaptive_bias.engine.replay import Run
 from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.errors import InputError
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.logs.estimator import Estimator, Figures, Study, over_control
-from adaptive_bias.logs.log import Floats, Log
+from adaptive_bias.logs.log import Floats
 from adaptive_bias.parameters import check_real, check_whole
 from adaptive_bias.report.document import Bullets, Document, Part, Table
 from adaptive_bias.report.estimate import Estimate
@@ -28,9 +26,8 @@ from adaptive_bias.report.result import Result
 from adaptive_bias.rules import Design
 
 MAX_RUNS = 1_000_000
-AS_REPORTED, RECOMMENDED = "as the design reports", "recommended"
+AS_REPORTED = "as the design reports"
 
-_RUNS_AT_ONCE = 16
 _MAX_ARMS_LISTED = 20
 
 
@@ -135,18 +132,12 @@ def compare_estimators(
     truth = np.array([arm.mean for arm in known], dtype=float)
     scores: dict[tuple[str, str], list[Any]] = collections.defaultdict(list)
     obstacles: dict[str, str] = {}
-    for run, log in _logs(experiment, known, Settings(runs, seed, by_batch=False)):
-        study = Study(
-            log=log,
-            design=experiment if declared else None,
-            chosen=run.chosen if run.chosen is not None and log.pulls[run.chosen] else None,
-            control=control if control is not None and log.pulls[control] else None,
-            lower_is_better=experiment.lower_is_better,
-            level=level,
-            sd=sd,
-            chances=check_design(log, experiment, None).chances if declared and methods else None,
-            seed=seed ^ (run.number + 1),
-        )
+    settings = Settings(runs, seed, by_batch=False)
+    for run, study in simulated_studies(experiment, known, settings, control, level, sd):
+        if not declared:
+            study = attrs.evolve(study, design=None)
+        elif methods:
+            study = with_chances(study)
         for name, means, lifts in _answers(study, run, methods, recommended, obstacles):
             for target, score in _scores(study, truth, means, lifts, bool(experiment.chooser)):
                 scores[name, target].append(score)
@@ -160,21 +151,6 @@ def compare_estimators(
         rows=[_performance(*key, np.array(rows).T) for key, rows in scores.items()],
         skipped=[f"{name}: {why}." for name, why in obstacles.items() if name not in used],
     )
-
-
-def _logs(design: Design, arms: Sequence[Arm], settings: Settings) -> Iterator[tuple[Run, Log]]:
-    program = settings.program(design, arms, keeps_path=True)
-    low, high = min(arm.support[0] for arm in arms), max(arm.support[1] for arm in arms)
-    known = {
-        "is_binary": Domain.BINARY.covers(low, high, all(arm.whole_valued for arm in arms)),
-        "bounds": (low, high) if low < high < low + np.inf and np.isfinite(high - low) else None,
-    }
-    for first in range(0, settings.runs, _RUNS_AT_ONCE):
-        batch = Batch(settings.seed, np.arange(first, min(first + _RUNS_AT_ONCE, settings.runs)))
-        outcomes = play(program, batch)
-        for position in range(len(batch.run_numbers)):
-            run = Run.of(design, batch, outcomes, position)
-            yield run, Log.of_pulls(run.path, run.rewards, len(arms), **known)
 
 
 def _answers(

@@ -19,6 +19,7 @@ from adaptive_bias.theory import signs
 from adaptive_bias.theory.prediction import Prediction, Sign
 
 MANY_ARMS = 10
+RECOMMENDED = "recommended"
 _ENOUGH_FOR_NORMAL = 30
 
 
@@ -103,11 +104,16 @@ def recommend(
     estimates = point.estimate(study)
     if estimator and estimates.means.low is not None:
         return Recommendation(point, estimates, point, estimates)
+    return Recommendation(point, estimates, *recommended_intervals(study))
+
+
+def recommended_intervals(study: Study) -> tuple[Estimator | None, Estimates | None]:
+    """The sharpest valid method, if there is one, and its intervals."""
     method = _first_that_applies(_interval_methods(study), study)
     intervals = method.estimate(study) if method else None
     if intervals and not intervals.simultaneous:
         intervals = _completed(intervals, study)
-    return Recommendation(point, estimates, method, intervals)
+    return method, intervals
 
 
 def _completed(intervals: Estimates, study: Study) -> Estimates:

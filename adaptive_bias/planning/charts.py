@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adaptive_bias.planning.scenarios import Scenario, cell, heading, text_of
+from adaptive_bias.planning.scenarios import Scenario, cell, heading, is_own_lift, text_of
 from adaptive_bias.report.plots import REFERENCE, panels_figure, plain_label
 
 _ARMS = 9
@@ -16,7 +16,12 @@ _TICKS = 12
 
 
 def plot_scenarios(
-    title: str, scenarios: Sequence[Scenario], shown: Sequence[str], along: str | None
+    title: str,
+    scenarios: Sequence[Scenario],
+    shown: Sequence[str],
+    along: str | None,
+    control: int | None = None,
+    level: float | None = None,
 ) -> tuple[Figure, list[Axes]]:
     """A panel for each quantity, against one parameter or else the scenarios' labels."""
     figure, panels = panels_figure(title, len(shown))
@@ -30,11 +35,14 @@ def plot_scenarios(
         groups.setdefault(", ".join(others), []).append((x, scenario))
     legend: dict[str, Any] = {}
     for axes, quantity in zip(panels, shown, strict=True):
-        legend |= _draw(axes, quantity, groups, is_numeric)
+        legend |= _draw(axes, quantity, groups, is_numeric, control)
         axes.set_title(heading(quantity), fontsize=9.5)
         axes.set_xlabel(plain_label(along or "", 40))
         if quantity.endswith("bias"):
             axes.axhline(0, color=REFERENCE, linewidth=0.6, zorder=0)
+        if quantity.endswith("coverage") and level:
+            line = axes.axhline(level, color=REFERENCE, linewidth=0.8, linestyle="--", zorder=0)
+            legend[f"nominal {100 * level:g}%"] = line
         if not is_numeric:
             at = range(0, len(ticks), -(-len(ticks) // _TICKS))
             labels = [plain_label(text_of(ticks[i]), 22) for i in at]
@@ -46,7 +54,7 @@ def plot_scenarios(
         legend.values(),
         legend,
         loc="outside lower center",
-        ncols=3,
+        ncols=4 if len(legend) == 4 and max(map(len, legend)) < 15 else 3,
         frameon=False,
         fontsize=8,
         title="Bars are ± 2 standard errors.",
@@ -60,11 +68,13 @@ def _draw(
     quantity: str,
     groups: Mapping[str, Sequence[tuple[float, Scenario]]],
     is_numeric: bool,
+    control: int | None,
 ) -> dict[str, Any]:
     """A colour for each arm and a style for each group. Returns the lines by their labels."""
     drawn = {}
     for number, (group, points) in enumerate(groups.items()):
         arms = list(dict.fromkeys(k for _, s in points for q, k in s.figures if q == quantity))
+        arms = [arm for arm in arms if not is_own_lift((quantity, arm), control)]
         arms, style = arms[:_ARMS], _STYLES[number % len(_STYLES)]
         for place, arm in enumerate(arms):
             key = quantity, arm

@@ -4,7 +4,7 @@ import inspect
 import numbers
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -15,6 +15,9 @@ from adaptive_bias.experiment import Experiment, Simulation
 from adaptive_bias.experiment.reporting import Given
 from adaptive_bias.parameterised import Parameterised
 from adaptive_bias.report.estimate import Estimate
+
+if TYPE_CHECKING:
+    from adaptive_bias.analysis.coverage import IntervalScorer
 
 Key = tuple[str, int | None]
 """A quantity, and its arm if it has one."""
@@ -63,12 +66,17 @@ class Scenario:
         parameters: Mapping[str, Any],
         design: Experiment,
         arms: Sequence[Arm],
+        scorer: "IntervalScorer | None" = None,
         **options: Any,
     ) -> "Scenario":
         """Simulate, and let go of the runs, so that many scenarios take little memory."""
         result = design.simulate(arms, **options)
         figures, signs = dict(figures_of(result)), dict(_signs_of(result))
-        return cls(label, parameters, design, arms, result.runs, result.notes, figures, signs)
+        scores, notes = scorer.score(result, options.get("compiled", True)) if scorer else ({}, [])
+        notes = [*result.notes, *notes]
+        return cls(
+            label, parameters, design, arms, result.runs, tuple(notes), figures | scores, signs
+        )
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """A row for each figure."""
@@ -95,6 +103,10 @@ class Scenario:
                 "Add the chooser, the test or the control that it needs, or use one of: "
                 f"{', '.join(known)}."
             )
+        elif str(quantity).endswith(("coverage", "width")) and "coverage" not in known:
+            fix = "Name the interval that you will report, as in sweep(..., interval='Raw')."
+        elif quantity == "power":
+            fix = "It is called 'rejection_rate', and needs a test as a stopping rule."
         raise InputError(f"{self.design} has no figure {reprlib.repr(quantity)}. {fix}")
 
 
@@ -121,6 +133,11 @@ def _signs_of(result: Simulation) -> Iterator[tuple[Key, str]]:
             yield from (((quantity, arm), sign.label) for arm, sign in enumerate(signs))
         elif signs is not None:
             yield (quantity, None), signs.label
+
+
+def is_own_lift(key: Key, control: int | None) -> bool:
+    """Whether a figure is of the control's lift over itself, which says nothing."""
+    return "lift" in key[0] and control is not None and key[1] == control
 
 
 def heading(quantity: str) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
@@ -15,6 +15,9 @@ from adaptive_bias.experiment import Experiment
 from adaptive_bias.experiment.checkpoint import Subject, resumed
 from adaptive_bias.experiment.settings import check_workers
 from adaptive_bias.planning.scenarios import Scenario
+
+if TYPE_CHECKING:
+    from adaptive_bias.analysis.coverage import IntervalScorer
 
 Plan = tuple[str, Mapping[str, Any], Experiment, Sequence[Arm]]
 """A scenario's label, parameters, design and arms."""
@@ -38,10 +41,13 @@ class Simulator:
             answers: list[Answer] = cluster.each(quiet, show)
         return answers
 
-    def scenarios(self, plans: Iterable[Plan], runs: int | None) -> list[Scenario]:
+    def scenarios(
+        self, plans: Iterable[Plan], runs: int | None, scorer: "IntervalScorer | None" = None
+    ) -> list[Scenario]:
         """Simulate each plan with the study's seed."""
         return self.each(
-            functools.partial(Scenario.simulated, *plan, runs=runs, rng=self.seed) for plan in plans
+            functools.partial(Scenario.simulated, *plan, scorer, runs=runs, rng=self.seed)
+            for plan in plans
         )
 
 

@@ -8,7 +8,7 @@ import attrs
 
 from adaptive_bias.experiment.checkpoint import IDLE_OPTIONS
 from adaptive_bias.parameters import check_list
-from adaptive_bias.planning.scenarios import Key, Scenario, heading
+from adaptive_bias.planning.scenarios import Key, Scenario, heading, is_own_lift
 from adaptive_bias.report.document import Bullets, Table
 from adaptive_bias.report.estimate import Estimate
 from adaptive_bias.report.result import Result, plain, written
@@ -18,11 +18,15 @@ _HEADLINES = (
     "bias",
     "lift_bias",
     "pulls",
+    "coverage",
+    "lift_coverage",
     "given.bias",
     "given.lift_bias",
     "rejection_rate",
     "chosen_bias",
     "chosen_lift_bias",
+    "chosen_coverage",
+    "chosen_lift_coverage",
     "chance_best",
     "stopping_time",
     "regret",
@@ -30,6 +34,8 @@ _HEADLINES = (
     "given.chosen_lift_bias",
 )
 _FIGURES_IN_A_TABLE = 3
+_FIGURES_IN_A_LONE_TABLE = 4
+"""So many share one table, by arm or not. The predicted sign of the bias counts as one."""
 
 
 @attrs.frozen(repr=False, eq=False, kw_only=True)
@@ -99,26 +105,39 @@ def tables(
     shown: Sequence[str],
     *,
     signed: bool = False,
+    control: int | None = None,
 ) -> list[Table]:
     """Tables of the figures by arm, then of the others. A line has labels, figures and signs."""
+    by_arm = {name for _, found, _ in lines for name, arm in found if arm is not None}
+    known = {name for _, found, _ in lines for name, _ in found}
+    kinds = [
+        [name for name in shown if name in by_arm],
+        [name for name in shown if name in known - by_arm],
+    ]
+    parts = [
+        names[start : start + _FIGURES_IN_A_TABLE]
+        for names in kinds
+        for start in range(0, len(names), _FIGURES_IN_A_TABLE)
+    ]
+    if 0 < sum(map(len, kinds)) <= _FIGURES_IN_A_LONE_TABLE - ("bias" in shown):
+        parts = [[name for name in shown if name in known]]
     made: list[Table] = []
-    for by_arm in (True, False):
-        keys = {key for _, found, _ in lines for key in found if (key[1] is not None) == by_arm}
-        names = [name for name in shown if any(name == key[0] for key in keys)]
-        for start in range(0, len(names), _FIGURES_IN_A_TABLE):
-            part, rows = names[start : start + _FIGURES_IN_A_TABLE], []
-            has_sign = "bias" in part and any(signs for _, _, signs in lines)
-            for labels, found, signs in lines:
-                for arm in dict.fromkeys(arm for name, arm in found if name in part):
-                    cells = [
-                        found[name, arm].text(signed=signed or name.endswith("bias"))
-                        if (name, arm) in found
-                        else ""
-                        for name in part
-                    ]
-                    sign = [signs.get(("bias", arm), "")] * has_sign
-                    rows.append([*labels, *[str(arm)] * by_arm, *sign, *cells])
-            left = [*headings, *["arm"] * by_arm, *["predicted bias"] * has_sign]
-            columns = [*left, *map(heading, part)]
-            made.append(Table("" if made else title, columns, rows, len(left)))
+    for part in parts:
+        has_arm = not by_arm.isdisjoint(part)
+        has_sign = "bias" in part and any(signs for _, _, signs in lines)
+        rows = []
+        for labels, found, signs in lines:
+            keys = [key for key in found if key[0] in part and not is_own_lift(key, control)]
+            for arm in sorted({arm for _, arm in keys}, key=lambda k: -1 if k is None else k):
+                cells = [
+                    found[name, arm].text(signed=signed or name.endswith("bias"))
+                    if (name, arm) in keys
+                    else ""
+                    for name in part
+                ]
+                sign = [signs.get(("bias", arm), "")] * has_sign
+                who = ["whole run" if arm is None else str(arm)] * has_arm
+                rows.append([*labels, *who, *sign, *cells])
+        left = [*headings, *["arm"] * has_arm, *["predicted bias"] * has_sign]
+        made.append(Table("" if made else title, [*left, *map(heading, part)], rows, len(left)))
     return made

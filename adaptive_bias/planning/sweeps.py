@@ -20,7 +20,11 @@ from adaptive_bias.report.document import Document
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from adaptive_bias.analysis.coverage import IntervalScorer
+    from adaptive_bias.logs.estimator import Estimator
+
 MAX_SCENARIOS = 100_000
+_LONGEST_TITLE = 140
 
 
 @attrs.frozen(repr=False, eq=False, kw_only=True)
@@ -33,17 +37,21 @@ class Sweep(Study):
     """The names that vary. The last varies fastest."""
 
     @property
+    def _subject(self) -> str:
+        return f"Sweep over {', '.join(self.over)}"
+
+    @property
     def _title(self) -> str:
         designs = list(dict.fromkeys(str(scenario.design) for scenario in self.scenarios))
         start = "for" if len(designs) == 1 else "starting from"
-        return f"Sweep over {', '.join(self.over)}, {start} {designs[0]}"
+        return f"{self._subject}, {start} {designs[0]}"
 
     def document(self) -> Document:
         lines = [
             ([text_of(value) for value in s.parameters.values()], s.figures, s.signs)
             for s in self.scenarios
         ]
-        parts = tables("", self.over, lines, self.shown)
+        parts = tables("", self.over, lines, self.shown, control=self.options.get("control"))
         return Document(self._title, [self._settings_text(), *parts, self._notes()])
 
     def plot(self, show: Iterable[str] | None = None, *, along: str | None = None) -> "Figure":
@@ -60,7 +68,10 @@ class Sweep(Study):
 
         along = self.over[0] if along is None else check_choice("along", along, self.over)
         shown = quantities(self.scenarios, show or self.shown)
-        return plot_scenarios(self._title, self.scenarios, shown, along)[0]
+        # A long design would be cut off, or crowd the panels.
+        title = self._title if len(self._title) <= _LONGEST_TITLE else self._subject
+        control, level = self.options.get("control"), self.options.get("level")
+        return plot_scenarios(title, self.scenarios, shown, along, control, level)[0]
 
 
 def sweep(
@@ -71,6 +82,8 @@ def sweep(
     *,
     rng: Seedlike = None,
     show: Iterable[str] | None = None,
+    interval: "Estimator | str | None" = None,
+    level: float = 0.95,
     **options: Any,
 ) -> Sweep:
     """Simulate every combination of some values, all with the same seed.
@@ -86,6 +99,10 @@ def sweep(
         ``"stopping.FixedHorizon.n"``.
     show
         The quantities to print and plot, named as in `Simulation`. The rows hold them all.
+    interval, level
+        The interval that will be reported, to measure its coverage and width: an `Estimator`, its
+        name, such as ``"Raw"`` for the usual normal interval, or ``"recommended"`` for the one
+        that `analyze` gives.
     runs, rng, **options
         As for `Experiment.simulate`.
 
@@ -99,6 +116,7 @@ def sweep(
     """
     check_options(options)
     grid = _check_grid(over)
+    scorer = _scorer(interval, level)
     if isinstance(arms, Iterable):
         arms = check_list("arms", arms)
     # All are built first, so that a bad value stops the sweep before any long work.
@@ -111,14 +129,24 @@ def sweep(
         except InputError as error:
             raise InputError(f"With {label}: {error}") from error.__cause__
     with simulator("sweep", plans, rng, options) as simulate:
-        scenarios = simulate.scenarios(plans, runs)
+        scenarios = simulate.scenarios(plans, runs, scorer)
     return Sweep(
         seed=simulate.seed,
-        options=recorded(options),
+        options=recorded(options) | ({"interval": scorer.name, "level": level} if scorer else {}),
         scenarios=scenarios,
         shown=quantities(scenarios, show),
         over=tuple(grid),
     )
+
+
+def _scorer(interval: "Estimator | str | None", level: float) -> "IntervalScorer | None":
+    if interval is None:
+        if level != 0.95:
+            raise InputError(f"level is {level!r}, but no interval is named. Add interval='Raw'.")
+        return None
+    from adaptive_bias.analysis.coverage import IntervalScorer
+
+    return IntervalScorer.of(interval, level)
 
 
 def check_name(name: object) -> str:

@@ -17,6 +17,12 @@ from adaptive_bias.errors import InputError
     metavar="NAME=[A,B,...]",
     help="Values to try, in place of the file's [sweep]. Repeat it for every combination.",
 )
+@click.option(
+    "--interval",
+    metavar="NAME",
+    help="Measure the coverage of this estimator's interval, such as Raw, or recommended.",
+)
+@click.option("--level", default=0.95, metavar="X", help="That interval's level. By default 0.95.")
 @options.show
 @options.json_path
 @options.csv_path
@@ -25,6 +31,8 @@ from adaptive_bias.errors import InputError
 def command(
     file: str,
     over: tuple[str, ...],
+    interval: str | None,
+    level: float,
     show: tuple[str, ...],
     json_path: str | None,
     csv_path: str | None,
@@ -51,6 +59,12 @@ def command(
     settings = planned.settings(**options.as_keywords(given))
     with options.limits_explained():
         result = sweep(
-            planned.experiment, planned.distributions, grid, show=show or None, **settings
+            planned.experiment,
+            planned.distributions,
+            grid,
+            show=show or None,
+            interval=interval,
+            level=level,
+            **settings,
         )
     outputs.deliver(result)
