@@ -150,9 +150,12 @@ def _explained(stage: Stage, t: int, error: BaseException | None) -> BaseExcepti
         return RuleError(f"{where}: {error}")
     if not isinstance(error, Exception):
         return error
-    explained = RuleError(
-        f"{where} with {type(error).__name__}: {error}. It must return a value, never NaN, "
-        "for every run that can occur."
-    )
+    advice = "It must return a value, never NaN, for every run that can occur."
+    method = getattr(getattr(stage.parts[0], stage.method, None), "__code__", None)
+    if isinstance(error, AttributeError) and error.name in ("scratch", "memory"):
+        advice = f"Only history has {error.name}: a sampler with memory is a Sampler, with select."
+    elif isinstance(error, IndexError) and method and "scratch" in method.co_names:
+        advice += " history.scratch holds scratch_size(n_arms) numbers, and by default none."
+    explained = RuleError(f"{where} with {type(error).__name__}: {error}. {advice}")
     explained.__cause__ = error
     return explained

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -17,6 +17,9 @@ from adaptive_bias.report.document import Code, Document, Part, Table
 from adaptive_bias.report.result import RESULT_FORMAT, UNSAVED, Result
 from adaptive_bias.rules import Design, Monotonicity, Rule
 from adaptive_bias.verification.properties import Property, property_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _number(value: float) -> str:
@@ -201,6 +204,17 @@ class Counterexample(Result):
             f"At the end, {'; '.join(ends)}.",
             Code("A test to paste, after `import adaptive_bias as ab`:", evidence.test),
         ]
+
+    def plot(self) -> "Figure":
+        """The arm's pulls and its sample mean over time, before and after the raise."""
+        from adaptive_bias.report.run_plots import plot_runs
+
+        evidence = self.evidence
+        runs = {"before the raise": evidence.before, "after the raise": evidence.after}
+        if evidence.is_one_run:
+            runs = {"the run": evidence.after}
+        paths = {name: (run.path, run.rewards) for name, run in runs.items()}
+        return plot_runs(evidence.statement, self.arm, paths)
 
     def document(self) -> Document:
         return Document(f"A counterexample to: {self.claim.value} for arm {self.arm}", self.parts())

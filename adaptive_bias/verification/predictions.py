@@ -15,6 +15,11 @@ def verified(prediction: Prediction, rng: Seedlike) -> Prediction:
     signs = [*prediction.arms, *(prediction.conditional or ())]
     if all(sign.basis in (Basis.PROVED, Basis.NONE) for sign in signs):
         note = "No sign rests on anything but proof, so nothing needed verifying."
+        if any(sign.basis is Basis.NONE for sign in signs):
+            note = (
+                "No sign rests on a declaration, so nothing was verified. For a rule that declares "
+                "nothing, verify(rule, n_arms) lists what it could declare."
+            )
         return attrs.evolve(prediction, assumptions=(*prediction.assumptions, note))
     report = verify(prediction.design, len(prediction.arms), arms=prediction.distributions, rng=rng)
     assumptions = (*prediction.assumptions, f"Verification: {report.summary}")

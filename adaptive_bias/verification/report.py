@@ -98,6 +98,16 @@ class Verification(Result):
         check = next(check for check in self.checks if check.status is self.status)
         return f"{self.status.value.capitalize()}: {check.subject}, {check.name}. {check.detail}"
 
+    def _next_step(self) -> list[str]:
+        if self.status is not Status.INCONCLUSIVE or self.surviving is None:
+            return []
+        if not any(self.surviving):
+            return ["To see why a declaration fails, test it, as with claim='optimistic'."]
+        return [
+            "To get a predicted sign, return a declaration that was not refuted from the rule's "
+            "monotonicity(arm, n_arms). To see a counterexample to another, give it as claim."
+        ]
+
     def document(self) -> Document:
         several = len({check.subject for check in self.checks}) > 1
         rows = [
@@ -118,6 +128,7 @@ class Verification(Result):
         ]
         parts: list[Part] = [
             self.summary,
+            *self._next_step(),
             Table("", ["check", "status", "perturbations", "changed"], rows, labels=2),
             Bullets("Details", details),
             *(self.counterexample.parts() if self.counterexample else ()),
