@@ -43,6 +43,7 @@ LIMITS = {
     "Arms, for `Resimulation`": "analysis.estimators.resimulation:MAX_ARMS",
     "Simulated pulls times arms, for `Resimulation`": "analysis.estimators.resimulation:_WORK",
     "Logs in `compare_estimators`": "analysis.comparison:MAX_RUNS",
+    "Runs scored for coverage, in a sweep": "analysis.coverage:MAX_LOGS",
 }
 NOT_LIMITS_ON_INPUT = {"verification.tables:MAX_LANDMARKS"}
 
