@@ -12,7 +12,7 @@ import catalogue
 
 import adaptive_bias as ab
 from adaptive_bias.report.result import arms_text
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 
 PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
 KINDS = {kind.__name__: kind for kind in (ab.Sampler, ab.StoppingRule, ab.Chooser, ab.Rewinder)}

@@ -6,7 +6,7 @@ import catalogue
 import rules_page
 
 import adaptive_bias as ab
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 
 
 def test_every_public_rule_and_arm_has_an_example():

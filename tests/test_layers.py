@@ -12,6 +12,7 @@ LAYERS = [
     "__main__",
     "cli",
     "testing",
+    "results",
     "saved_results",
     "reproduction",
     "experiment_files",

@@ -10,7 +10,7 @@ import pytest
 
 import adaptive_bias as ab
 from adaptive_bias import Monotonicity as M
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 from adaptive_bias.theory import signs
 
 HORIZON = ab.FixedHorizon(30)

@@ -21,7 +21,7 @@ LIMITS = {
     "Runs": "experiment.settings:MAX_RUNS",
     "Runs times arms, with `keep_runs`": "experiment.simulation:MAX_KEPT_CELLS",
     "Workers": "experiment.settings:MAX_WORKERS",
-    "Stopping rules joined in one": "rules.base:MAX_STOPPING_RULES",
+    "Stopping rules joined in one": "rules.joined:MAX_STOPPING_RULES",
     "One run's path, for a rule that reads it": "engine.allocation:MAX_PATH_BYTES",
     "Scratch numbers for a rule": "engine.program:MAX_SCRATCH",
     "Size of a parameter or a reward": "parameters:MAX_MAGNITUDE",

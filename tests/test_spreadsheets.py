@@ -86,7 +86,7 @@ def read(request, tmp_path):
             for row in rows:
                 cells = [f"{cell:,}" if isinstance(cell, int) else cell for cell in row]
                 csv.writer(file).writerow(cells + [None] * (width - len(row)))
-        return ab.read_log(path)
+        return ab.read_log(path, encoding=request.param)
 
     return read
 

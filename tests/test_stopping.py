@@ -10,7 +10,7 @@ from scipy import stats
 
 import adaptive_bias as ab
 from adaptive_bias.experiment_files.parts import build
-from adaptive_bias.rules.base import FirstOf
+from adaptive_bias.rules.joined import FirstOf
 from adaptive_bias.rules.stopping.crossing import critical_values, crossing_chances
 
 M, TURNS, RUNS = ab.Monotonicity, ab.RoundRobin(), 20_000

@@ -14,7 +14,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.logs.estimator import Estimates, Estimator, Figures, Study
 from adaptive_bias.logs.log import Log
 from adaptive_bias.rules import BestMean, FixedArm, Monotonicity
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 from adaptive_bias.theory import signs
 from adaptive_bias.theory.prediction import Prediction, Sign
 

@@ -22,7 +22,7 @@ from adaptive_bias.experiment_files.parts import build
 from adaptive_bias.experiment_files.places import OPTIONS, SETTINGS, check_keys, located
 from adaptive_bias.parameters import check_flag, check_real, check_whole
 from adaptive_bias.rules import Chooser, Rewinder, Sampler, StoppingRule
-from adaptive_bias.rules.base import FirstOf
+from adaptive_bias.rules.joined import FirstOf
 from adaptive_bias.theory.prediction import Prediction
 
 FILE_FORMAT = 1

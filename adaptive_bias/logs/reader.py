@@ -109,7 +109,8 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read(source: Any, by: str | None, options: Mapping[str, Any]) -> dict[str, Log]:
     given = _checked(options)
-    with open_source(source, sheet=given.get("sheet"), encoding=given.get("encoding")) as opened:
+    encoding = given.get("encoding", "utf-8-sig")
+    with open_source(source, sheet=given.get("sheet"), encoding=encoding) as opened:
         table = Table(opened, given.get("decimal"), given.get("day_first"))
         where = {find_column(table.names, k, "where"): v for k, v in given["where"].items()}
         group = [] if by is None else [find_column(table.names, by, "by")]

@@ -1,6 +1,5 @@
 """Opening a file or a data frame as a DuckDB view, whose columns are c0, c1 and so on."""
 
-import codecs
 import contextlib
 import csv
 import glob
@@ -35,7 +34,7 @@ class Source:
 
 
 @contextlib.contextmanager
-def open_source(source: Any, *, sheet: str | None, encoding: str | None) -> Iterator[Source]:
+def open_source(source: Any, *, sheet: str | None, encoding: str) -> Iterator[Source]:
     """The table in a local file or a data frame, for as long as the block lasts."""
     import duckdb
 
@@ -57,8 +56,8 @@ def open_source(source: Any, *, sheet: str | None, encoding: str | None) -> Iter
                 yield _open(connection, source, Path(scratch), sheet, encoding)
             except UnicodeError as error:
                 raise InputError(
-                    f"{source} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or "
-                    "give its encoding, such as encoding='cp1250' or encoding='shift_jis'."
+                    f"{source} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or "
+                    "give its encoding, such as encoding='cp1252' or encoding='utf-16'."
                 ) from error
             except (duckdb.Error, csv.Error, OSError) as error:
                 raise InputError(_explain(error)) from error
@@ -77,9 +76,7 @@ def _explain(error: Exception) -> str:
     )
 
 
-def _open(
-    connection: Any, source: Any, scratch: Path, sheet: str | None, encoding: str | None
-) -> Source:
+def _open(connection: Any, source: Any, scratch: Path, sheet: str | None, encoding: str) -> Source:
     is_path = isinstance(source, str | os.PathLike)
     suffix = Path(source).suffix.lower() if is_path else ""
     if sheet is not None and suffix not in (".xlsx", ".xlsm"):
@@ -102,8 +99,7 @@ def _open(
     if suffix in (".xlsx", ".xlsm"):
         notes = _export_sheet(path, sheet, scratch / "sheet.csv")
         return _text(connection, scratch / "sheet.csv", scratch, "utf-8", notes)
-    encoding, notes = _guess_encoding(path) if encoding is None else (encoding, [])
-    return _text(connection, path, scratch, encoding, notes)
+    return _text(connection, path, scratch, encoding, [])
 
 
 def _literal(path: Path) -> str:
@@ -187,23 +183,6 @@ def _under_groups(upper: Sequence[str], lower: Sequence[str]) -> list[str] | Non
     ]
     is_labelled = all(own for own, name in pairs if name in starts)
     return names if is_labelled else None
-
-
-def _guess_encoding(path: Path) -> tuple[str, list[str]]:
-    """UTF-8, or else what Excel writes."""
-    with path.open("rb") as file:
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "utf-16", []
-        file.seek(0)
-        try:
-            for _ in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8"):
-                pass
-        except UnicodeError:
-            return "cp1252", [
-                "The file is not UTF-8, so it was read as cp1252, which Excel writes in Western "
-                "Europe and the Americas. If a label looks wrong, give encoding=."
-            ]
-    return "utf-8-sig", []
 
 
 def _tidied(lines: str) -> str:

@@ -22,7 +22,7 @@ from adaptive_bias.report.document import Bullets, Document, Table
 from adaptive_bias.report.estimate import Estimate, share
 from adaptive_bias.report.result import Result, listed
 from adaptive_bias.rules import AfterPulls, Design, FixedHorizon, StoppingRule
-from adaptive_bias.rules.base import FirstOf
+from adaptive_bias.rules.joined import FirstOf
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from adaptive_bias.experiment import Experiment
 from adaptive_bias.parameters import check_reals
 from adaptive_bias.report.result import listed
 from adaptive_bias.rules import Rule
-from adaptive_bias.rules.base import FirstOf
+from adaptive_bias.rules.joined import FirstOf
 
 Experiments = Experiment | Callable[..., Experiment]
 """An experiment, or a function that makes one from named values."""

@@ -21,7 +21,7 @@ from adaptive_bias.rules import (
     StoppingRule,
     Strategy,
 )
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 
 _ARM_COUNTS = (2, 3)
 _KINDS = [

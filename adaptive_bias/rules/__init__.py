@@ -1,6 +1,6 @@
 """The four interfaces, and the built-in rules."""
 
-from adaptive_bias.rules.base import AfterPulls, Chooser, Rewinder, Rule, Sampler, StoppingRule
+from adaptive_bias.rules.base import Chooser, Rewinder, Rule, Sampler, StoppingRule
 from adaptive_bias.rules.choosers import (
     BestMean,
     FixedArm,
@@ -11,6 +11,7 @@ from adaptive_bias.rules.choosers import (
 )
 from adaptive_bias.rules.design import Design, Strategy
 from adaptive_bias.rules.history import ArmStats, History
+from adaptive_bias.rules.joined import AfterPulls
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.rewinders import FixedTime, LargestDeviation, LastCrossing, Peak, Trough
 from adaptive_bias.rules.samplers.exp3 import EXP3

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from adaptive_bias.arms import Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.randomness import Random
-from adaptive_bias.rules.base import Chooser, FirstOf, Rule, Sampler, StoppingRule
+from adaptive_bias.rules.base import Chooser, Rule, Sampler, StoppingRule
 from adaptive_bias.rules.history import ArmStats, History
+from adaptive_bias.rules.joined import FirstOf
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.shortcuts import IndexSampler, WeightedSampler
 from adaptive_bias.rules.stopping.looks import Ending

@@ -13,7 +13,7 @@ from adaptive_bias.experiment_files.parts import build, construct
 from adaptive_bias.experiment_files.scipy_arms import SCIPY_PREFIX
 from adaptive_bias.parameterised import ABOUT
 from adaptive_bias.rules import Chooser, Rewinder, Rule, Sampler, StoppingRule
-from adaptive_bias.rules.base import FirstOf
+from adaptive_bias.rules.joined import FirstOf
 from adaptive_bias.saved_results.absent import STAND_INS, Absent
 
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}

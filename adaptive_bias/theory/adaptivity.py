@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from adaptive_bias.rules import Design, Monotonicity
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 
 
 @attrs.frozen

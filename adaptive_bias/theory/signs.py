@@ -14,7 +14,8 @@ from adaptive_bias.arms import Arm, Domain
 from adaptive_bias.errors import InputError
 from adaptive_bias.report.result import arms_text, listed
 from adaptive_bias.rules import Design, Monotonicity, Rule, StoppingRule, Strategy
-from adaptive_bias.rules.base import declared, is_built_in
+from adaptive_bias.rules.base import is_built_in
+from adaptive_bias.rules.joined import declared
 from adaptive_bias.rules.mirrors import name_of
 from adaptive_bias.theory.prediction import HOW_TO_READ, Basis, Prediction, Sign, SignPrediction
 

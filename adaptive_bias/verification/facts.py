@@ -8,7 +8,7 @@ import numpy as np
 from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.block import CUT
 from adaptive_bias.rules import Chooser, Rewinder, Sampler, StoppingRule
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 from adaptive_bias.verification.tables import Floats
 
 

@@ -11,7 +11,7 @@ from adaptive_bias.engine.seeds import Seedlike, seed_from
 from adaptive_bias.errors import InputError, suggestion
 from adaptive_bias.parameters import check_whole
 from adaptive_bias.rules import Design, Monotonicity, Rule
-from adaptive_bias.rules.base import declared
+from adaptive_bias.rules.joined import declared
 from adaptive_bias.theory import signs
 from adaptive_bias.theory.prediction import Sign
 from adaptive_bias.verification.bench import Bench

@@ -16,7 +16,7 @@ from adaptive_bias.report.result import Result
 logger = logging.getLogger(__name__)
 
 TITLES = [
-    "Experiments and results",
+    "Experiments",
     "Samplers",
     "Stopping rules",
     "Choosers and rewinders",
@@ -37,11 +37,11 @@ PAGE_OF_BASE = {
 }
 # ...or else on the page of its package.
 PAGE_OF_PACKAGE = {
-    "experiment": "Experiments and results",
-    "experiment_files": "Experiments and results",
-    "saved_results": "Experiments and results",
-    "theory": "Experiments and results",
-    "report": "Experiments and results",
+    "experiment": "Experiments",
+    "experiment_files": "Experiments",
+    "saved_results": "Experiments",
+    "theory": "Experiments",
+    "report": "Experiments",
     "planning": "Planning",
     "engine": "Planning",
     "analysis": "Logs and analysis",
@@ -53,7 +53,7 @@ PAGE_OF_PACKAGE = {
     "verification": "Verification",
     "errors": "Errors",
 }
-MODULES = ["bounds", "estimators", "tails", "testing"]
+MODULES = ["results", "bounds", "estimators", "tails", "testing"]
 UNLISTED = ["__version__"]
 
 
@@ -65,7 +65,7 @@ def _page_of(name, value):
     if name == "hookimpl":  # An object of pluggy's.
         return "Writing rules"
     if value is ab.Design:
-        return "Experiments and results"
+        return "Experiments"
     if inspect.isclass(value):
         for base, page in PAGE_OF_BASE.items():
             if issubclass(value, base):
