@@ -7,7 +7,6 @@ import json
 import multiprocessing
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
@@ -69,13 +68,6 @@ def killer(marker, home=os.getpid()):
 @pytest.fixture(autouse=True)
 def _small_chunks(monkeypatch):
     monkeypatch.setattr(settings, "chunk_size", lambda program: 256)
-
-
-@pytest.fixture(autouse=True)
-def _interruptible():
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may have it ignored.
-    yield
-    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

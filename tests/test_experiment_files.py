@@ -80,7 +80,9 @@ def as_toml(value):
         return "{" + ", ".join(f"{key} = {as_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(as_toml, value)) + "]"
-    return "inf" if value == "inf" else json.dumps("none" if value is None else value)
+    if isinstance(value, float) or value in ("inf", "-inf"):
+        return str(value)
+    return json.dumps("none" if value is None else value)
 
 
 def test_a_results_design_has_the_shape_of_a_file(read):

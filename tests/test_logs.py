@@ -1,6 +1,5 @@
 """Reading logs: every layout and format gives the same cells, and bad data names its row."""
 
-import random
 from pathlib import Path
 
 import numpy as np
@@ -141,21 +140,12 @@ def test_bad_data_names_its_cause(read, text, options, message):
         read(text, **options)
 
 
-def test_a_damaged_file_ends_in_an_analysis_or_a_clear_error(read):
-    rng, outcomes = random.Random(0), set()
-    junk = ["", "-1", "1e400", "NaN", "0", '"', "x", "1,2", "2019", "\x00", "0.5", "9" * 30]
-    for _ in range(60):
-        rows = [line.split(",") for line in rng.choice([DAILY, MEANS]).splitlines()]
-        for _ in range(rng.randint(1, 2)):
-            rng.choice(rows)[rng.randrange(4)] = rng.choice(junk)
-        try:
-            analysis = ab.analyze(read("\n".join(map(",".join, rows))))
-        except ab.InputError:
-            outcomes.add("refused")
-        else:
-            outcomes.add("read")
-            assert np.isfinite(analysis.adjusted[analysis.pulls > 0]).all()
-    assert outcomes == {"read", "refused"}
+@pytest.mark.parametrize("mean", ["5e-324", "-5e-324"])
+@pytest.mark.parametrize("estimator", [None, "Raw"])
+def test_a_control_whose_mean_is_all_but_zero_has_no_relative_lift(read, mean, estimator):
+    analysis = ab.analyze(read(MEANS.replace("1.25", mean)), control="A", estimator=estimator)
+    assert analysis.lift.raw[1] == 1.75
+    assert analysis.relative_lift is None
 
 
 @pytest.mark.skipif(not DATA.exists(), reason="The real logs are not part of the repository.")

@@ -105,6 +105,11 @@ def test_single_precision_numbers_are_checked_like_any_others():
         ab.Gaussian(np.float32("inf"))
 
 
+def test_errors_too_small_for_bins_are_saved_all_the_same():
+    result = ab.Experiment(TURNS, HORIZON).simulate([ab.Bernoulli(5e-324)], 3, compiled=False)
+    assert sum(result.to_dict()["histograms"]["0"]["counts"]) == 3
+
+
 def test_numpy_numbers_and_whole_floats_are_stored_plain():
     assert repr(ab.FixedHorizon(1e3)) == repr(ab.FixedHorizon(np.int16(1000)))
     assert repr(ab.Gaussian(np.float64(0.5), 2)) == "Gaussian(mean=0.5, sd=2.0)"

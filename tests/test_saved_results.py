@@ -252,6 +252,27 @@ def test_a_damaged_file_is_explained(change, message):
 
 
 @pytest.mark.parametrize(
+    ("kind", "change", "message"),
+    [
+        ("sweep", lambda d: d["over"].clear(), "over does not list"),
+        ("sweep", lambda d: d.update(over=["other"]), "over does not list"),
+        ("consistency", lambda d: d["horizons"].pop(), "each arm and horizon"),
+        ("consistency", lambda d: d["by_arm"].pop(), "each arm and horizon"),
+        ("analysis", lambda d: d["adjusted"].append(0.5), "do not fit together"),
+        ("simulation", lambda d: d["histograms"]["0"].update(low="inf"), "not a finite range"),
+        (
+            "reproduction",
+            lambda d: d["cases"][0]["comparisons"][0]["reference"].update(se=-1),
+            "'se' must be >= 0",
+        ),
+    ],
+)
+def test_damage_that_only_a_plot_or_a_page_would_meet_is_found_on_loading(kind, change, message):
+    with pytest.raises(ab.InputError, match=f"damaged {kind}.*{message}"):
+        ab.read_result(edited(change, SAVED / f"format-1/{kind}.json"))
+
+
+@pytest.mark.parametrize(
     "content", [b"", b"[1]", b'{"format": 1, "ki', b"\xff\xfe\x00", b"[" * 9999]
 )
 def test_other_files_are_refused(content, capsys):

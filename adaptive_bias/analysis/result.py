@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from adaptive_bias.analysis.design_check import DesignCheck
 from adaptive_bias.analysis.drift import DriftCheck
 from adaptive_bias.analysis.recommendation import Recommendation
-from adaptive_bias.logs.estimator import Estimator, Figures, Study, Validity, over_control
+from adaptive_bias.logs.estimator import (
+    LEAST_BASE,
+    Estimator,
+    Figures,
+    Study,
+    Validity,
+    over_control,
+)
 from adaptive_bias.logs.log import Floats
 from adaptive_bias.report.document import Bullets, Document, Table
 from adaptive_bias.report.page import Page
@@ -86,7 +93,7 @@ def reported(
     lift = _or(estimates.lifts, over_control(means.adjusted, study.control)[0])
     lifts = _reported(raw_lift, lift, intervals.lifts if intervals else None)
     base = means.adjusted[study.control]
-    if not (base > 0 and raw[study.control] > 0):
+    if not (base > LEAST_BASE and raw[study.control] > LEAST_BASE):
         return means, lifts, None
     limits = intervals.relative_lifts if intervals else None
     return means, lifts, _reported(raw_relative, lifts.adjusted / base, limits)

@@ -88,7 +88,11 @@ def only(arm: int, value: float, n_arms: int) -> Floats:
     return np.where(np.arange(n_arms) == arm, value, np.nan)
 
 
+LEAST_BASE = 1e-100
+"""A control's mean nearer to zero has no relative lifts: they or their errors could overflow."""
+
+
 def over_control(means: Floats, control: int) -> tuple[Floats, Floats]:
     """Each arm's lift, and that over the control's mean (NaN unless the mean is positive)."""
     lifts, base = means - means[control], means[control]
-    return lifts, lifts / (base if base > 0 else np.nan)
+    return lifts, lifts / (base if base > LEAST_BASE else np.nan)

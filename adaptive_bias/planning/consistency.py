@@ -72,6 +72,11 @@ class Consistency(Result):
     """By horizon, the share of runs that another stopping rule ended before it."""
     notes: Sequence[str]
 
+    def __attrs_post_init__(self) -> None:
+        lengths = [len(trend.bias.value) for trend in self.by_arm]  # type: ignore[arg-type]
+        if lengths != [len(self.horizons)] * len(self.arms):
+            raise ValueError("by_arm does not hold a figure for each arm and horizon")
+
     def _trends(self, arms: Sequence[int] | None) -> dict[str, Trend]:
         """By label: these arms, or else the first few and the chosen arm."""
         wanted = range(min(len(self.arms), _PLOTTED_ARMS)) if arms is None else arms

@@ -36,6 +36,10 @@ class Sweep(Study):
     over: Sequence[str]
     """The names that vary. The last varies fastest."""
 
+    def __attrs_post_init__(self) -> None:
+        if any(sorted(self.over) != sorted(scenario.parameters) for scenario in self.scenarios):
+            raise ValueError("over does not list the scenarios' parameters")
+
     @property
     def _subject(self) -> str:
         return f"Sweep over {', '.join(self.over)}"

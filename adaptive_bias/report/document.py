@@ -140,9 +140,8 @@ def _table_lines(table: Table, width: int) -> list[str]:
 
     rows = [[printable(cell) for cell in row] for row in (table.columns, *table.shown)]
     widths = _column_widths(table, [list(column) for column in zip(*rows, strict=True)], width)
-    grid = rich_table.Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-    )
+    # Versions of rich disagree on pad_edge=False, so the last column is padded and then trimmed.
+    grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for number, heading in enumerate(rows[0]):
         side: Literal["left", "right"] = "left" if number < table.labels else "right"
         grid.add_column(text.Text(heading), justify=side, width=widths[number], overflow="fold")
@@ -151,7 +150,7 @@ def _table_lines(table: Table, width: int) -> list[str]:
     out = io.StringIO()
     room = sum(widths) + 3 * len(widths)
     console.Console(file=out, width=room, color_system=None, force_jupyter=False).print(grid)
-    return [line.rstrip() for line in out.getvalue().splitlines()]
+    return [line.removesuffix("─").rstrip() for line in out.getvalue().splitlines()]
 
 
 def escaped(text: str) -> str:

@@ -19,7 +19,7 @@ class Reference:
     """A value from outside the engine, with its own standard error, and where it is from."""
 
     value: float
-    se: float
+    se: float = attrs.field(validator=attrs.validators.ge(0))
     source: str
     relation: Literal["=", "≤", "≥"] = "="
     """How the true figure stands to the value. An inequality makes it a bound."""

@@ -67,8 +67,10 @@ def read_result(path: str | os.PathLike[str]) -> Any:
             f"{name} is a damaged {cls.kind}: {problem.removesuffix(' @ ')}. {_WANTED}"
         ) from error
     try:
-        result.document()
-    except Exception as error:  # Each value has the right type, so some list is short or empty.
+        result.document().as_html()
+        result.page()
+        result.to_dict()
+    except Exception as error:  # Each value has the right type, so some list has a wrong length.
         raise InputError(
             f"{name} is a damaged {cls.kind}: its figures do not fit together. {_WANTED}"
         ) from error

@@ -23,8 +23,13 @@ class SampleSizes:
 
     pulls: NDArray[np.int64]
     """Each value that occurred, in order."""
-    runs: Floats
+    runs: Floats = attrs.field()
     """How often each did."""
+
+    @runs.validator
+    def _check_runs(self, _: object, runs: Floats) -> None:
+        if not ((runs >= 0) & (runs < 2.0**63)).all():
+            raise ValueError("runs holds a value that is not a count")
 
     @property
     def can_discount(self) -> bool:

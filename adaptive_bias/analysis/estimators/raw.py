@@ -6,7 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from adaptive_bias.logs.estimator import Estimates, Estimator, Figures, Study, Validity
+from adaptive_bias.logs.estimator import LEAST_BASE, Estimates, Estimator, Figures, Study, Validity
 from adaptive_bias.logs.log import Floats, Log
 
 _BORROWED_PULLS = 4
@@ -98,7 +98,7 @@ class Raw(Estimator):
 
         if control is not None:
             lifts = against(means - means[control], control, 1.0, 1.0)
-            if means[control] != 0:
+            if abs(means[control]) > LEAST_BASE:
                 base, size = means[control], abs(means[control])
                 relative = against((means - base) / size, control, means / base, size)
         return Estimates(

@@ -18,7 +18,7 @@ from adaptive_bias.analysis.estimators.raw import (
     squares_of,
     without,
 )
-from adaptive_bias.logs.estimator import Estimates, Estimator, Figures, Study, Validity
+from adaptive_bias.logs.estimator import LEAST_BASE, Estimates, Estimator, Figures, Study, Validity
 from adaptive_bias.logs.log import Floats
 from adaptive_bias.parameters import real
 
@@ -105,7 +105,9 @@ def _lifts(means: Floats, low: Floats, high: Floats, control: int) -> tuple[Figu
     least, most = relative_limits(low, high, base_low, base_high)
     return (
         Figures(means - base, low=low - base_high, high=high - base_low),
-        Figures((means - base) / abs(base) if base else None, low=least, high=most),
+        Figures(
+            (means - base) / abs(base) if abs(base) > LEAST_BASE else None, low=least, high=most
+        ),
     )
 
 
