@@ -11,7 +11,7 @@ PROJECTS := $(wildcard plugins/*/pyproject.toml)
 PLUGINS := $(PROJECTS:/pyproject.toml=)
 
 # The plugins' tests share the core's compiled kernels, and stay out of the user's cache.
-test: export ADAPTIVE_BIAS_CACHE ?= $(CURDIR)/.pytest_cache/kernels
+test test-oldest test-newest: export ADAPTIVE_BIAS_CACHE ?= $(CURDIR)/.pytest_cache/kernels
 
 .PHONY: run test lint docs install
 
@@ -19,10 +19,30 @@ run: $(INSTALLED)
 	$(BIN)/adaptive-bias run "$(FILE)"
 
 # Each plugin is tested apart, as its author would, so that test files may share names.
+define test_with
+	$(1)/adaptive-bias plugins
+	$(1)/pytest -n 2
+	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(1)/pytest $$tests; done
+endef
+
 test: $(INSTALLED)
-	$(BIN)/adaptive-bias plugins
-	$(BIN)/pytest -n 2
-	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(BIN)/pytest $$tests; done
+	$(call test_with,$(BIN))
+
+.PHONY: test-oldest test-newest coverage
+
+# The same tests at each end of the supported versions, each in an environment of its own.
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.15
+test-oldest: VERSIONS = $(OLDEST_PYTHON) lowest-direct
+test-newest: VERSIONS = $(NEWEST_PYTHON) highest
+test-oldest test-newest: $(BIN)/uv
+	$(BIN)/uv venv --clear --python $(firstword $(VERSIONS)) .venv/$@
+	$(BIN)/uv pip install --python .venv/$@ --resolution $(lastword $(VERSIONS)) \
+		-e ".[test]" $(PLUGINS:%=-e "%[dev]")
+	$(call test_with,.venv/$@/bin)
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
