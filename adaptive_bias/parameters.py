@@ -21,6 +21,9 @@ MAX_PULLS = 2_000_000_000
 MAX_MAGNITUDE = 1e50
 """The largest parameter or reward: sums of their fourth powers must not overflow."""
 
+LEAST_BASE = 1e-50
+"""A control's mean nearer to zero counts as 0: squares of relative lifts must not overflow."""
+
 Validator = Callable[[Any, Any, Any], None]
 
 

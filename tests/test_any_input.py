@@ -71,6 +71,8 @@ def check_simulation(result):
         assert np.isfinite(figure.value[pulled]).all()
     for figure in (result.pulls, result.stopping_time, result.regret):
         assert np.isfinite([figure.value, figure.se]).all()
+    for figure in attrs.asdict(result, recurse=False).values():
+        assert not isinstance(figure, ab.Estimate) or not np.isinf([figure.value, figure.se]).any()
     assert result.pulls.value.sum() == pytest.approx(result.stopping_time.value)
     assert json.loads(result.to_json())["runs"] == result.runs
     assert result.document().as_markdown()
@@ -109,7 +111,8 @@ def setting(rng, part):
     kinds = [ab.Gaussian(0.5), ab.Exponential(1), ab.Bernoulli(0.5), ab.Bernoulli(1)]
     kinds += [ab.Gaussian(-1e50, 1e49), ab.Exponential(1e-300), ab.Poisson(1e9)]
     arm = rng.choice([arm for arm in kinds if part.domain.covers(*arm.support, arm.whole_valued)])
-    return ab.Experiment(**rules), [arm] * rng.choice([1, 2, 2, 3, 3])
+    counts = [n_arms for n_arms in (1, 2, 3) if catalogue.suits(part, n_arms)]
+    return ab.Experiment(**rules), [arm] * rng.choice(counts or [2])
 
 
 @pytest.mark.parametrize("cls", catalogue.by_class(PARTS), ids=lambda cls: cls.__name__)
@@ -127,7 +130,7 @@ def test_any_parameters(cls):
             np.testing.assert_array_equal(compiled.bias.value, in_python.bias.value)
 
     examples = catalogue.by_class(PARTS)[cls]
-    unchanged = iter(examples * 2)  # These come first, so that some case is accepted.
+    unchanged = iter(examples)  # These come first, so that some case is accepted.
     ends_well(case, 12)
 
 

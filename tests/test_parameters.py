@@ -110,6 +110,13 @@ def test_errors_too_small_for_bins_are_saved_all_the_same():
     assert sum(result.to_dict()["histograms"]["0"]["counts"]) == 3
 
 
+def test_a_control_whose_mean_is_all_but_zero_has_no_relative_lift():
+    arms = [ab.Exponential(1e-160), ab.Gaussian(0)]
+    result = ab.Experiment(TURNS, HORIZON).simulate(arms, 3, rng=0, control=0, compiled=False)
+    assert result.relative_lift_bias is None
+    assert "There is no relative lift" in str(result)
+
+
 def test_numpy_numbers_and_whole_floats_are_stored_plain():
     assert repr(ab.FixedHorizon(1e3)) == repr(ab.FixedHorizon(np.int16(1000)))
     assert repr(ab.Gaussian(np.float64(0.5), 2)) == "Gaussian(mean=0.5, sd=2.0)"

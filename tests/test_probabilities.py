@@ -57,6 +57,15 @@ def test_the_chance_of_being_best(sampler, law):
         np.testing.assert_allclose(found.value, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("prior", [1e-9, 1e-50])
+def test_a_prior_near_zero_is_integrated_in_good_time(prior):
+    """Arms on which only the prior bears have the same long tail, so they share the chance."""
+    unbeaten = ab.allocation_probabilities(ab.BetaThompson(1, prior), [3, 5, 4], [3, 5, 2])
+    np.testing.assert_allclose(unbeaten.value, [0.5, 0.5, 0], atol=1e-6)
+    silent = ab.allocation_probabilities(ab.PoissonThompson(prior), [3, 5, 4], [0, 0, 0])
+    np.testing.assert_allclose(silent.value, 1 / 3, atol=1e-6)
+
+
 @attrs.frozen
 class Opaque(ab.Sampler):
     inner: ab.Sampler

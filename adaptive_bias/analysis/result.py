@@ -10,15 +10,9 @@ from numpy.typing import NDArray
 from adaptive_bias.analysis.design_check import DesignCheck
 from adaptive_bias.analysis.drift import DriftCheck
 from adaptive_bias.analysis.recommendation import Recommendation
-from adaptive_bias.logs.estimator import (
-    LEAST_BASE,
-    Estimator,
-    Figures,
-    Study,
-    Validity,
-    over_control,
-)
+from adaptive_bias.logs.estimator import Estimator, Figures, Study, Validity, over_control
 from adaptive_bias.logs.log import Floats
+from adaptive_bias.parameters import LEAST_BASE
 from adaptive_bias.report.document import Bullets, Document, Table
 from adaptive_bias.report.page import Page
 from adaptive_bias.report.result import Result

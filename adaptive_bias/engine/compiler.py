@@ -49,6 +49,7 @@ def _explain(error: Exception) -> str:
         (r"Unknown attribute '(\w+)'", "it uses .{}, which numba cannot compile"),
         (r"Cannot resolve setattr: .*\)\.(\w+) =", "it assigns to .{}"),
         (r"Use of unsupported NumPy function '([\w.]+)'", "numba does not support {}"),
+        (r"unsupported opcode \(LOAD_SUPER_ATTR", "it uses 'super', which numba cannot compile"),
         (r"Use of unsupported opcode \((\w+)\)", "numba does not support the statement {}"),
         (r"intrinsic convert>\) found for signature:\s+>>> convert\((.*)\)", "it returns {}"),
     ):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from adaptive_bias.arms import Arm
 from adaptive_bias.engine.batch import Outcomes
 from adaptive_bias.engine.moments import Floats, Moments
+from adaptive_bias.parameters import LEAST_BASE
 from adaptive_bias.report.estimate import Estimate
 
 _NEAR_ZERO = 0.1
@@ -65,7 +66,8 @@ class LiftTally:
         has_lift = with_chosen(chunk.kept_pulls > 0, chunk.chosen) & has_base
         lift, true_lift = observed - base, (means - true_base)[:, None]
         # The stand-in divisors keep the sums finite. Those runs or figures are left out.
-        ratio = lift / np.where(base == 0, 1, np.abs(base)) - true_lift / (abs(true_base) or 1)
+        size, true_size = (np.where(abs(x) < LEAST_BASE, 1, abs(x)) for x in (base, true_base))
+        ratio = lift / size - true_lift / true_size
         is_near = base * np.sign(true_base) < _NEAR_ZERO * abs(true_base)
         return cls(
             Moments.of([with_chosen(lift - true_lift, chunk.chosen)], has_lift),
@@ -83,7 +85,7 @@ class LiftTally:
         )
 
     def _obstacle(self, control: Arm) -> str | None:
-        if control.mean == 0:
+        if abs(control.mean) < LEAST_BASE:
             return "the control's true mean is 0"
         # A nonzero mean of n whole numbers is at least 1/n, so the ratio then stays tame.
         if self.near_zero and not control.whole_valued:

@@ -10,6 +10,7 @@ import numpy as np
 
 from adaptive_bias.logs.log import Floats, Log
 from adaptive_bias.parameterised import Parameterised
+from adaptive_bias.parameters import LEAST_BASE
 from adaptive_bias.rules import Design
 
 
@@ -86,10 +87,6 @@ class Estimator(Parameterised, abc.ABC):
 def only(arm: int, value: float, n_arms: int) -> Floats:
     """An array for a method that speaks of one arm alone."""
     return np.where(np.arange(n_arms) == arm, value, np.nan)
-
-
-LEAST_BASE = 1e-100
-"""A control's mean nearer to zero has no relative lifts: they or their errors could overflow."""
 
 
 def over_control(means: Floats, control: int) -> tuple[Floats, Floats]:

@@ -6,8 +6,9 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from adaptive_bias.logs.estimator import LEAST_BASE, Estimates, Estimator, Figures, Study, Validity
+from adaptive_bias.logs.estimator import Estimates, Estimator, Figures, Study, Validity
 from adaptive_bias.logs.log import Floats, Log
+from adaptive_bias.parameters import LEAST_BASE
 
 _BORROWED_PULLS = 4
 """The weight of the pooled variance in each arm's own, so that no short run of ties gives 0."""

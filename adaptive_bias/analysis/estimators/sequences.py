@@ -18,9 +18,9 @@ from adaptive_bias.analysis.estimators.raw import (
     squares_of,
     without,
 )
-from adaptive_bias.logs.estimator import LEAST_BASE, Estimates, Estimator, Figures, Study, Validity
+from adaptive_bias.logs.estimator import Estimates, Estimator, Figures, Study, Validity
 from adaptive_bias.logs.log import Floats
-from adaptive_bias.parameters import real
+from adaptive_bias.parameters import LEAST_BASE, real
 
 Limits = tuple[Floats, Floats]
 
@@ -103,11 +103,10 @@ def _lifts(means: Floats, low: Floats, high: Floats, control: int) -> tuple[Figu
     base, base_low, base_high = means[control], low[control], high[control]
     means, low, high = (without(control, values) for values in (means, low, high))
     least, most = relative_limits(low, high, base_low, base_high)
+    relative = (means - base) / abs(base) if abs(base) > LEAST_BASE else None
     return (
         Figures(means - base, low=low - base_high, high=high - base_low),
-        Figures(
-            (means - base) / abs(base) if abs(base) > LEAST_BASE else None, low=least, high=most
-        ),
+        Figures(relative, low=least, high=most),
     )
 
 

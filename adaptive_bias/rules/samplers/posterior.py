@@ -109,7 +109,11 @@ class ThompsonSampler(IndexSampler):
             if work[arm, _TOP] > -math.inf:
                 start = min(y, work[arm, _TOP])
                 bend = max(self._finest_bend, 0.3 * abs(start - work[arm, _CENTRE]))
-                width = min(width, y - start + min(1.5 * work[arm, _SCALE], bend))
+                scale = work[arm, _SCALE]
+                if self._finest_bend < math.inf:
+                    # A shape near 0 gives an exponential tail, as long as the scale squared.
+                    scale *= max(scale / 10, 1.0)
+                width = min(width, y - start + min(1.5 * scale, bend))
         return width
 
     def _add_panel(

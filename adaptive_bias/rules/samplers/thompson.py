@@ -72,8 +72,8 @@ class GaussianThompson(ThompsonSampler):
 class BetaThompson(ThompsonSampler):
     """Thompson sampling for rewards of 0 and 1, with a Beta prior (uniform by default)."""
 
-    prior_successes: float = attrs.field(default=1.0, validator=real(above=0))
-    prior_failures: float = attrs.field(default=1.0, validator=real(above=0))
+    prior_successes: float = attrs.field(default=1.0, validator=real(least=1e-50))
+    prior_failures: float = attrs.field(default=1.0, validator=real(least=1e-50))
 
     domain = Domain.BINARY
     optimistic_when_lagged = True
@@ -128,7 +128,7 @@ def _second_beats_first(a0: float, b0: float, a1: float, b1: float) -> float:
 class _GammaThompson(ThompsonSampler):
     """A Gamma(a, rate b) posterior. Here y is its log, or minus its log."""
 
-    prior_shape: float = attrs.field(default=1.0, validator=real(above=0))
+    prior_shape: float = attrs.field(default=1.0, validator=real(least=1e-50))
     prior_rate: float = attrs.field(default=1.0, validator=real(least=1e-50))
 
     @property
