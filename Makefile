@@ -41,6 +41,12 @@ test-oldest test-newest: $(BIN)/uv
 		-e ".[test]" $(PLUGINS:%=-e "%[dev]")
 	$(call test_with,.venv/$@/bin)
 
+# Coverage cannot see compiled kernels, so the tests that are small enough run again without numba.
+UNCOMPILED := tests/test_agreement.py::test_on_given_tables tests/test_any_input.py::test_any_parameters
+coverage: $(INSTALLED)
+	$(BIN)/pytest -n 2 --cov --cov-report= --cov-fail-under=0
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -n 2 --cov --cov-append $(UNCOMPILED)
+
 $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 

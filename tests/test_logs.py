@@ -92,6 +92,80 @@ def test_arms_side_by_side(read):
     assert cells(log) == [("control", "treatment"), *EXPECTED[1:]]
 
 
+SIDES = "u0,w0,u1,w1,s0,s1\n100,10,100,14,1,1\n60,5,140,20,1,1\n"
+USERS, WINS = {"a": "u0", "b": "u1"}, {"a": "w0", "b": "w1"}
+SPREADS = {"a": "s0", "b": "s1"}
+
+
+def test_arms_side_by_side_under_names_of_the_users_own(read):
+    log = read(SIDES, count=USERS, successes=WINS, cumulative=False)
+    assert cells(log) == [("a", "b"), *(column[:4] for column in EXPECTED[1:])]
+    assert any("oldest first" in note for note in log.notes)
+
+
+@pytest.mark.parametrize(
+    ("batches", "steps"),
+    [(["wave 10", "wave 9", "wave 2"], [3, 2, 1]), (["pilot", "main", "extra"], [1, 2, 3])],
+    ids=["by their numbers", "as they appear"],
+)
+def test_batches_with_names_are_put_in_order(read, batches, steps):
+    rows = [f"{batch},a,10,{wins}" for wins, batch in enumerate(batches, 1)]
+    log = read("\n".join(["batch,arm,n,successes", *rows]), cumulative=False)
+    assert log.total.tolist() == steps
+
+
+def test_pulls_are_put_in_order_or_else_doubted(read):
+    log = read("t,arm,reward\n2,a,0.2\n3,b,0.3\n1,a,0.1\n")
+    assert log.total.tolist() == [0.1, 0.2, 0.3]
+    grouped = read("arm,reward\n" + "a,1\na,0\n" * 6 + "b,1\nb,0\n" * 6)
+    assert any("grouped by arm" in note for note in grouped.notes)
+
+
+def test_counts_that_never_fall_are_running_totals(read):
+    rows = [f"{day},{arm},{100 * day},{10 * day}" for day in (1, 2, 3) for arm in "ab"]
+    log = read("\n".join(["day,arm,n,successes", *rows]))
+    assert log.count.tolist() == [100] * 6
+    assert any("never fall" in note for note in log.notes)
+
+
+def test_sheets(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "log.xlsx"
+    for page, n in ((book.active, 10), (book.create_sheet("later"), 20)):
+        for row in (["arm", "n", "successes"], ["a", n, 1], ["b", n, 2]):
+            page.append(row)
+    book.save(path)
+    assert "first of 2 sheets" in ab.read_log(path).notes[0]
+    assert ab.read_log(path, sheet="later").pulls.tolist() == [20, 20]
+    with pytest.raises(ab.InputError, match="Did you mean 'later'"):
+        ab.read_log(path, sheet="latre")
+
+
+def test_what_is_not_a_log(tmp_path):
+    (tmp_path / "log.ods").touch()
+    for source, message in [
+        ([1, 2], "Give a file's path"),
+        (tmp_path, "is not a file"),
+        (tmp_path / "log.ods", "Save it as CSV"),
+    ]:
+        with pytest.raises(ab.InputError, match=message):
+            ab.read_log(source)
+
+
+@pytest.mark.parametrize(
+    ("rows", "by", "message"),
+    [
+        ("x,a,10,1\n", 3, "Give a column's name"),
+        ("x,a,10,1\n,b,10,1\n", "site", "Row 3.*'site' is empty"),
+        ("x,a,10,1\ny,a,10,11\n", "site", "Where 'site' is 'y'.*11"),
+        (",a,,\n", "site", "No row has a value in 'site'"),
+    ],
+)
+def test_a_fault_among_several_logs(tmp_path, rows, by, message):
+    (tmp_path / "log.csv").write_text("site,arm,n,successes\n" + rows)
+    with pytest.raises(ab.InputError, match=message):
+        ab.read_logs(tmp_path / "log.csv", by)
+
+
 def test_other_formats(tmp_path):
     header, *rows = (line.split(",") for line in DAILY.splitlines())
     rows = [[day, arm, int(users), int(wins)] for day, arm, users, wins in rows]
@@ -133,6 +207,25 @@ def test_several_experiments_are_not_pooled_silently(read, tmp_path):
         (DAILY.replace("control", "Control", 1), {}, "one arm or two"),
         ("a,b\n1,2\n", {}, "arm="),
         ("", {}, "no header"),
+        (DAILY, {"arms": "variant"}, "Did you mean 'arm'"),
+        (DAILY, {"bounds": (1, 0)}, "least reward, then a greater"),
+        (DAILY, {"where": "day"}, "Give {column: value}"),
+        (DAILY, {"where": {"day": "2019-06-2"}}, "Did you mean '2019-06-2"),
+        (DAILY, {"where": {"day": True}}, "no row has True"),
+        (DAILY, {"sheet": "one"}, "not an xlsx workbook"),
+        (DAILY, {"encoding": "klingon"}, "Give one such as 'cp1252'"),
+        (DAILY, {"successes": "conversions", "mean": "day"}, "Give only one"),
+        (DAILY, {"reward": "conversions", "count": "users"}, "one row per pull"),
+        (DAILY + "2019-06-30,a,1,1,1\n", {}, "Row 7.*one value for each column"),
+        (DAILY.replace("users", "cumulative_users"), {}, "Only one of .* cumulative"),
+        ("arm,arm,n,successes\na,a,5,1\n", {}, "2 columns are called 'arm'"),
+        ("arm,wins\na,5\n", {"successes": "wins"}, "count="),
+        ("arm,score\na,2.5\nb,3.5\n", {}, "looks like a summary"),
+        ("arm,n,successes\na,5,1\nb,5,2\nTotal,10,3\n", {}, "Row 4.*sum of the other rows"),
+        (SIDES, {"count": USERS, "successes": "w0"}, "a column for each arm here too"),
+        (SIDES, {"count": USERS, "successes": {"a": "w0"}}, "Arm 'b' has count. Give every"),
+        (SIDES, {"count": USERS, "mean": WINS, "sd": SPREADS, "se": SPREADS}, "two of sd"),
+        (SIDES, {"count": USERS, "successes": WINS, "arm": "s0"}, "remove arm="),
     ],
 )
 def test_bad_data_names_its_cause(read, text, options, message):
