@@ -73,7 +73,7 @@ class Consistency(Result):
     notes: Sequence[str]
 
     def __attrs_post_init__(self) -> None:
-        lengths = [len(trend.bias.value) for trend in self.by_arm]  # type: ignore[arg-type]
+        lengths = [len(trend.bias.value) for trend in self.by_arm]
         if lengths != [len(self.horizons)] * len(self.arms):
             raise ValueError("by_arm does not hold a figure for each arm and horizon")
 
