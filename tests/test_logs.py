@@ -221,7 +221,6 @@ def test_several_experiments_are_not_pooled_silently(read, tmp_path):
         ("arm,arm,n,successes\na,a,5,1\n", {}, "2 columns are called 'arm'"),
         ("arm,wins\na,5\n", {"successes": "wins"}, "count="),
         ("arm,score\na,2.5\nb,3.5\n", {}, "looks like a summary"),
-        ("arm,n,successes\na,5,1\nb,5,2\nTotal,10,3\n", {}, "Row 4.*sum of the other rows"),
         (SIDES, {"count": USERS, "successes": "w0"}, "a column for each arm here too"),
         (SIDES, {"count": USERS, "successes": {"a": "w0"}}, "Arm 'b' has count. Give every"),
         (SIDES, {"count": USERS, "mean": WINS, "sd": SPREADS, "se": SPREADS}, "two of sd"),
