@@ -53,6 +53,15 @@ SHEETS = {
         ["Grand Total", None, *ALL],
     ],
     "wide": [*TITLE, WIDE_HEAD, *WIDE, side_by_side("Total", SUMS), ["As of Friday"]],
+    "wide, with days that are only labels": [
+        ["Weekday", *WIDE_HEAD[1:]],
+        *WIDE,
+        side_by_side("Total", SUMS),
+    ],
+    "wide, with columns for all arms": [
+        [*WIDE_HEAD, "All visitors", "All conversions"],
+        *([*row, *both(pairs)] for row, pairs in zip(WIDE, COUNTS, strict=True)),
+    ],
     "wide, with columns of sums": [
         [*WIDE_HEAD, "Total visitors", "Total conversions"],
         *([*row, *both(pairs)] for row, pairs in zip(WIDE, COUNTS, strict=True)),
@@ -102,6 +111,7 @@ def test_every_form_gives_the_same_log(read, form):
 def test_what_was_skipped_is_noted(read):
     assert "Skipped 4 row(s) of totals" in " ".join(read(SHEETS["a pivot table"]).notes)
     assert "'Total visitors'" in " ".join(read(SHEETS["wide, with columns of sums"]).notes)
+    assert "1 row(s) with no count, below" in " ".join(read(SHEETS["wide"]).notes)
 
 
 def test_an_arm_that_is_named_like_a_sum_is_kept(read):
@@ -109,6 +119,27 @@ def test_an_arm_that_is_named_like_a_sum_is_kept(read):
     assert read([head, ["All", 50, 5], ["Some", 50, 5]]).labels == ("All", "Some")
     log = read([head, ["A", 25, 2], ["B", 25, 2], ["Total redesign", 50, 9]])
     assert log.labels == ("A", "B", "Total redesign")
+    assert "Took 'Total redesign' for an arm" in " ".join(log.notes)
+
+
+MEANS = ["arm", "n", "mean"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [MEANS, ["Partial knee", 50, 3.1], ["Total knee", 50, 4.2], ["Physio", 50, 2.4]],
+        [MEANS, ["Partial knee", 50, 3.1], ["Physio", 50, 2.4], ["Total knee", 100, 4.2]],
+        [MEANS, ["Partial knee", 50, 3.1], ["Total knee", 50, 3.1], ["Physio", 50, 2.4]],
+    ],
+)
+def test_an_arm_is_kept_though_a_fixed_allocation_makes_its_count_add_up(read, rows):
+    assert read(rows).labels == ("Partial knee", "Physio", "Total knee")
+
+
+@pytest.mark.parametrize("last", [["All", 200, 3.99], ["All", 200, None], ["Total", 200, 7.41]])
+def test_a_total_of_means_is_skipped(read, last):
+    assert read([MEANS, ["A", 50, 3.14], ["B", 150, 4.27], last]).labels == ("A", "B")
 
 
 @pytest.mark.parametrize(
@@ -118,6 +149,12 @@ def test_an_arm_that_is_named_like_a_sum_is_kept(read):
         ([*LONG[:-1], [DAYS[2], "Total", *ALL]], "Row 7: it is called a total, but"),
         ([*LONG[:-1], [None, *LONG[-1][1:]]], "Row 7: 'Date' is empty"),
         ([*LONG, [DAYS[2], None, 10, 1]], "Row 8: 'Variant' is empty"),
+        ([MEANS, ["Partial", 50, 3.1], ["Total", 50, 4.2]], "Row 3: .* If it is an arm, rename"),
+        ([["day", *MEANS], [1, "A", 50, 3.1], [2, None, 50, 4.2]], "Row 3: 'arm' is empty"),
+        (
+            [[*WIDE_HEAD, "All visitors", "All conversions"], [*WIDE[0], 1450, 80]],
+            "Row 2: 'All visitors' is .* not the sum over the arms",
+        ),
         # Centred labels do not show where an arm's columns start.
         ([[None, None, ARMS[0], None, None, ARMS[1]], ["Date", *NAMES * 2], *WIDE], "the arms"),
     ],

@@ -55,6 +55,8 @@ class Layout:
     """The roles of each arm that has its own columns; or of "", if a column names the arm."""
     columns: Mapping[str, str]
     notes: Sequence[str]
+    all_count: int | None
+    """A column such as ``all_users``, if it was taken for a sum over the arms."""
 
     @property
     def used(self) -> list[tuple[str, int]]:
@@ -119,6 +121,7 @@ class _Finder:
     taken: set[int]
     prefer_cumulative: bool
     notes: list[str] = attrs.Factory(list)
+    all_count: int | None = None
 
     def candidates(self, role: str) -> list[int]:
         usual = _USUAL[role]
@@ -185,6 +188,7 @@ class _Finder:
             for label in sorted(whole.keys() - arms.keys()):
                 name = self.names[whole[label]["count"]]
                 self.notes.append(f"Took {name!r} for a sum over the arms, and left it out.")
+            self.all_count = whole.get("all", {}).get("count")
             whole = arms
         if len(whole) < 2:
             return {}
@@ -247,4 +251,4 @@ def find_layout(
         columns[role] = ", ".join(names[roles[role]] for roles in sides.values())
     guessed = ", ".join(f"{role}={name!r}" for role, name in columns.items() if role not in given)
     notes = [f"Guessed the columns: {guessed}."] if guessed else []
-    return Layout(shared, sides, columns, notes + finder.notes)
+    return Layout(shared, sides, columns, notes + finder.notes, finder.all_count)

@@ -1,56 +1,114 @@
 """The rows of a spreadsheet that are not data: totals, subtotals and footnotes."""
 
+import functools
 import re
+from collections.abc import Callable, Mapping
 
+import attrs
 import numpy as np
 
 from adaptive_bias.logs.columns import says_sum
 from adaptive_bias.logs.log import Floats
 from adaptive_bias.logs.rows import Rows, check_any
-from adaptive_bias.logs.values import Flags
+from adaptive_bias.logs.values import Flags, Labels
 
 # As a pivot table writes its subtotals: "Control Total".
 _SUBTOTAL = re.compile(r".+ total|total .+", re.IGNORECASE)
 _SURELY_A_SUM = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 _MOST_CHECKED = 2000
+_MOST_DECIMALS = 6
+
+
+@attrs.frozen
+class _Figures:
+    """The columns that a row of totals must agree with."""
+
+    rows: Rows
+
+    def _of(self, *wanted: str) -> Floats:
+        columns = [
+            self.rows.numbers(role, column)
+            for roles in self.rows.layout.sides.values()
+            for role, column in roles.items()
+            if role in wanted
+        ]
+        return np.array(columns)
+
+    @functools.cached_property
+    def counts(self) -> Floats:
+        """By column and row: the pulls, and any successes."""
+        return self._of("count", "successes")
+
+    @functools.cached_property
+    def _outcomes(self) -> Floats:
+        return self._of("mean", "total")
+
+    def counts_add_up(self, row: int, group: Flags) -> bool:
+        stated = ~np.isnan(self.counts[:, row])
+        sums = np.nansum(self.counts[stated][:, group], axis=1)
+        return bool(group.any() and (sums == self.counts[stated, row]).all())
+
+    def outcomes_agree(self, row: int, group: Flags) -> bool:
+        """Whether each mean or total is that of the group, as far as rounding shows."""
+        is_mean = "mean" in self.rows.layout.columns
+        for count, values in zip(self.counts, self._outcomes, strict=False):
+            weights = count[group] / max(count[row], 1) if is_mean else np.ones(group.sum())
+            gap = abs(values[row] - np.nansum(weights * values[group]))
+            if gap > (_rounding(values[[row]]) + _rounding(values[group]) * np.nansum(weights)):
+                return False
+        return True
+
+
+def _rounding(values: Floats) -> float:
+    """How far from the truth these may be, judging by the decimals that they have."""
+    shown = (
+        d for d in range(_MOST_DECIMALS) if np.array_equal(values.round(d), values, equal_nan=True)
+    )
+    return 0.5 * 10.0 ** -next(shown, _MOST_DECIMALS)
 
 
 def skip_sums(rows: Rows) -> None:
     """Leave out each row that is marked as a sum, or unmarked, and that does add up."""
-    table, shared = rows.table, rows.layout.shared
-    keys = {role: table.labels(column) for role, column in shared.items()}
-    if not keys:
-        return
-    added = _additive(rows)
-    has_data = np.asarray(~np.isnan(added).all(axis=0))
+    table = rows.table
+    # With arms side by side and no time, a total is still labelled, in a column of no other use.
+    columns = rows.layout.shared or {"label": column for column in rows.unused()[:1]}
+    keys = {role: table.labels(column) for role, column in columns.items()}
+    if keys:
+        _skip_rows(rows, keys)
+    _check_sum_columns(rows)
+
+
+def _skip_rows(rows: Rows, keys: Mapping[str, Labels]) -> None:
+    figures = _Figures(rows)
+    has_data = np.asarray(~np.isnan(figures.counts).all(axis=0))
     check_any(has_data)
-
-    def cells(role: str, fits: re.Pattern[str] | None = None) -> Flags:
-        texts = keys[role].texts
-        said = [bool(fits.fullmatch(text)) if fits else says_sum(text) for text in texts]
-        return np.asarray(np.array(said)[keys[role].codes])
-
-    marked = np.any([cells(role) | cells(role, _SUBTOTAL) for role in keys], axis=0)
-    sure = np.any([cells(role, _SURELY_A_SUM) for role in keys], axis=0)
+    marks = {
+        role: _said(key, says_sum) | _said(key, _SUBTOTAL.fullmatch) for role, key in keys.items()
+    }
+    sure = np.any([_said(key, _SURELY_A_SUM.fullmatch) for key in keys.values()], axis=0)
+    blank = np.all([key.codes == 0 for key in keys.values()], axis=0)
     # A blank date beside an arm's name is a merged cell, and no sum.
-    unnamed = np.all([keys[role].codes == 0 for role in keys.keys() & {"arm"} or keys], axis=0)
-    doubtful = has_data & (marked | unnamed)
-    plain, is_sum = has_data & ~doubtful, np.zeros_like(doubtful)
-    if doubtful.sum() <= _MOST_CHECKED:
-        for row in np.flatnonzero(doubtful).tolist():
-            groups = [plain, *(plain & (key.codes == key.codes[row]) for key in keys.values())]
-            is_sum[row] = any(_adds_up(added, row, g) for g in (*groups, _above(plain, row)))
-    if "arm" in keys:  # An arm called "All" may match one other by chance.
-        arms = keys["arm"].codes
-        named = doubtful & (arms > 0) & ~np.isin(arms, arms[plain]) & ~sure
-        for arm in np.unique(arms[named]):
-            own = has_data & (arms == arm)
-            is_sum[own] &= is_sum[own].all() and len(np.unique(arms[plain])) > 1
-    table.refuse(
+    unnamed = keys["arm"].codes == 0 if "arm" in keys else blank & ("label" not in keys)
+    doubtful = has_data & np.any([*marks.values(), unnamed], axis=0)
+    # These cannot be data, so their mean may be any summary, such as a plain average.
+    clear = np.any([sure, blank, *(marks[role] for role in keys if role != "arm")], axis=0)
+    plain, summed = has_data & ~doubtful, np.zeros(len(doubtful), np.int64)
+    for row in np.flatnonzero(doubtful).tolist() if doubtful.sum() <= _MOST_CHECKED else ():
+        alike = (plain & (key.codes == key.codes[row]) for key in keys.values())
+        for group in (plain, *alike, _above(plain, row)):
+            if figures.counts_add_up(row, group) and (
+                (clear[row] and group.sum() > 1) or figures.outcomes_agree(row, group)
+            ):
+                summed[row] = group.sum()
+                break
+    is_sum = summed > 0
+    if "arm" in keys:
+        is_sum &= ~_real_arms(rows, keys["arm"], plain, doubtful & ~sure, summed)
+    rows.table.refuse(
         doubtful & sure & ~is_sum,
         lambda _: (
             "it is called a total, but the other rows do not add up to it. Check for rows that "
-            "are missing or hidden, or remove it."
+            "are missing or hidden, or remove it. If it is an arm, rename it."
         ),
     )
     is_footnote = np.arange(len(has_data)) > np.flatnonzero(has_data)[-1]
@@ -58,20 +116,14 @@ def skip_sums(rows: Rows) -> None:
         is_footnote &= unnamed
     if is_sum.any():
         rows.notes.append(f"Skipped {is_sum.sum():,} row(s) of totals, which the others add up to.")
+    if footnotes := (is_footnote & ~blank).sum():
+        rows.notes.append(f"Skipped {footnotes:,} row(s) with no count, below the table.")
     if (is_sum | is_footnote).any():
-        table.keep(~(is_sum | is_footnote))
+        rows.table.keep(~(is_sum | is_footnote))
 
 
-def _additive(rows: Rows) -> Floats:
-    """By column and row: the counts, and any outcomes that add up as they do."""
-    return np.array(
-        [
-            rows.numbers(role, column)
-            for roles in rows.layout.sides.values()
-            for role, column in roles.items()
-            if role in ("count", "successes")
-        ]
-    )
+def _said(key: Labels, fits: Callable[[str], object]) -> Flags:
+    return np.asarray(np.array([bool(fits(text)) for text in key.texts])[key.codes])
 
 
 def _above(plain: Flags, row: int) -> Flags:
@@ -81,7 +133,30 @@ def _above(plain: Flags, row: int) -> Flags:
     return np.asarray((places >= start) & (places < row))
 
 
-def _adds_up(added: Floats, row: int, group: Flags) -> bool:
-    stated = ~np.isnan(added[:, row])
-    sums = np.nansum(added[stated][:, group], axis=1)
-    return bool(group.any() and (sums == added[stated, row]).all())
+def _real_arms(rows: Rows, arms: Labels, plain: Flags, unsure: Flags, summed: np.ndarray) -> Flags:
+    """The rows of arms such as "All" or "Total knee", which may match one other by chance."""
+    others = [arms.texts[code] for code in np.unique(arms.codes[plain])]
+    real = np.zeros_like(plain)
+    for code in np.unique(arms.codes[unsure & (arms.codes > 0)]):
+        label, own = arms.texts[code], unsure & (arms.codes == code)
+        if label in others:
+            continue
+        is_subtotal = re.sub(r"(?i)^total | total$", "", label) in others
+        if not (summed[own].all() and (is_subtotal or (len(others) > 1 and summed[own].max() > 1))):
+            real |= own
+            rows.notes.append(f"Took {label!r} for an arm, since it is not the sum of the others.")
+    return real
+
+
+def _check_sum_columns(rows: Rows) -> None:
+    """An arm may well be called "all", so its columns are left out only if they add up."""
+    if (column := rows.layout.all_count) is None:
+        return
+    counts = [rows.numbers("count", roles["count"]) for roles in rows.layout.sides.values()]
+    rows.table.refuse(
+        np.abs(rows.numbers("count", column) - np.nansum(counts, axis=0)) > 0,
+        lambda i: (
+            f"{rows.table.cell(column, i)}, which is not the sum over the arms. Rename its "
+            "columns if they are an arm's, or else remove them."
+        ),
+    )
