@@ -89,6 +89,25 @@ def test_each_built_in_gives_the_law_of_its_own_draws(sampler):
         assert np.all(np.abs(drawn - given) <= 4 * np.sqrt(given * (1 - given) / draws) + 1e-12)
 
 
+def test_seeking_low_rewards_needs_variances_only_if_the_sampler_reads_them():
+    class Cautious(ab.IndexSampler):
+        def index(self, stats, t, random):
+            return stats.mean - stats.variance
+
+    def chances(sampler, *variances):
+        found = ab.allocation_probabilities(
+            sampler, [4, 9], [3, 12], *variances, lower_is_better=True
+        )
+        return found.value
+
+    # The prior counts as one pull at 0.
+    lowest = stats.norm.cdf((12 / 10 - 3 / 5) / (1 / 10 + 1 / 5) ** 0.5)
+    np.testing.assert_allclose(chances(ab.GaussianThompson()), [lowest, 1 - lowest])
+    assert chances(Cautious(), [5, 0]).tolist() == [0, 1]
+    with pytest.raises(ab.InputError, match="reads variances"):
+        chances(Cautious())
+
+
 def test_trial_samplers_by_hand():
     def chances(sampler, pulls, totals):
         return ab.allocation_probabilities(sampler, pulls, totals).value

@@ -15,7 +15,7 @@ from adaptive_bias.rules.joined import FirstOf
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.shortcuts import IndexSampler, WeightedSampler
 from adaptive_bias.rules.stopping.looks import Ending
-from adaptive_bias.rules.views import MirrorView, mirrored_stats
+from adaptive_bias.rules.views import MirrorView, Reflection
 
 
 class Mirror:
@@ -59,7 +59,7 @@ class MirroredIndex(Mirror, IndexSampler):  # type: ignore[override]
         return self.rule.exploration
 
     def index(self, stats: ArmStats, t: int, random: Random) -> float:
-        return self.rule.index(mirrored_stats(stats, self._ceiling), t, random)
+        return self.rule.index(Reflection(self._ceiling).of(stats), t, random)
 
     def probabilities(self, history: History, out: NDArray[np.float64]) -> None:
         self.rule.probabilities(MirrorView(history, self._ceiling), out)

@@ -149,10 +149,19 @@ class WithoutArm(View):
         return arm != self._arm and self._history.is_active(arm)
 
 
-def mirrored_stats(stats: ArmStats, ceiling: float) -> ArmStats:
-    """An arm's data with each reward x replaced by ``ceiling - x``."""
-    total = ceiling * stats.pulls - stats.total
-    return ArmStats(stats.arm, stats.pulls, total, total / max(stats.pulls, 1), stats.variance)
+@struct
+@attrs.define
+class Reflection:
+    """Replaces each reward x by ``ceiling - x``.
+
+    A struct's code is not searched for names, so passing on a variance is not taken for reading it.
+    """
+
+    _ceiling: float
+
+    def of(self, stats: ArmStats) -> ArmStats:
+        total = self._ceiling * stats.pulls - stats.total
+        return ArmStats(stats.arm, stats.pulls, total, total / max(stats.pulls, 1), stats.variance)
 
 
 @struct
@@ -163,7 +172,7 @@ class MirrorView(View):
     _ceiling: float
 
     def stats(self, arm: int) -> ArmStats:
-        return mirrored_stats(self._history.stats(arm), self._ceiling)
+        return Reflection(self._ceiling).of(self._history.stats(arm))
 
     def reward_at(self, s: int) -> float:
         return self._ceiling - self._history.reward_at(s)
