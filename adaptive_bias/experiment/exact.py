@@ -12,9 +12,10 @@ from adaptive_bias.arms import Arm
 from adaptive_bias.engine.exact_plan import Plan
 from adaptive_bias.engine.exact_walk import Endings, Walk
 from adaptive_bias.engine.moments import Floats
+from adaptive_bias.experiment.bias_tables import bias_tables
 from adaptive_bias.experiment.simulation import notes_on
 from adaptive_bias.parameters import check_flag, check_whole
-from adaptive_bias.report.document import Bullets, Document, Part, Table
+from adaptive_bias.report.document import Bullets, Document
 from adaptive_bias.report.estimate import Estimate
 from adaptive_bias.report.result import Result, arms_text
 from adaptive_bias.rules import Design
@@ -24,9 +25,9 @@ from adaptive_bias.verification.contracts import check_first_use
 _DECIMALS = 8
 
 
-def _text(figure: Estimate, sign: str = "") -> str:
+def _text(figure: Estimate, *, signed: bool = False) -> str:
     # Rounding may leave -0.0, and adding 0.0 drops its sign.
-    value = round(figure.value, _DECIMALS) + 0.0
+    value, sign = round(figure.value, _DECIMALS) + 0.0, "+" * signed
     return "never" if math.isnan(value) else f"{value:{sign}.{_DECIMALS}f}"
 
 
@@ -64,29 +65,6 @@ class Exact(Result):
     notes: Sequence[str]
 
     def document(self) -> Document:
-        signs, header = self.prediction, ["arm", "predicted", "bias", "MSE", "pulls"]
-        figures = [self.mse, self.pulls]
-        if self.never_pulled.value.any():
-            header.append("never pulled")
-            figures.append(self.never_pulled)
-        rows = [
-            [f"{k} {arm}", signs.arms[k].label, _text(self.bias[k], "+")]
-            + [_text(figure[k]) for figure in figures]
-            for k, arm in enumerate(self.arms)
-        ]
-        parts: list[Part] = [Table("", header, rows, 2)]
-        if self.chance_chosen and self.conditional_bias and self.chosen_bias and signs.chosen:
-            rows = [
-                [
-                    f"{k}",
-                    sign.label,
-                    _text(self.conditional_bias[k], "+"),
-                    _text(self.chance_chosen[k]),
-                ]
-                for k, sign in enumerate(signs.conditional or ())
-            ]
-            rows.append(["whichever", signs.chosen.label, _text(self.chosen_bias, "+"), "1"])
-            parts.append(Table("When chosen", ["arm", "predicted", "bias", "chance"], rows, 2))
         stops = f"Mean stopping time: {self.stopping_time.value:.10g}."
         if len(rules := self.design.stopping.parts) > 1:
             shares = (f"{rule}: {_text(self.stopped_by[i])}" for i, rule in enumerate(rules))
@@ -96,7 +74,13 @@ class Exact(Result):
             summary += f" Those left out have a chance of {self.pruned:.1e} in all."
         return Document(
             f"Exact bias of {self.design}",
-            [summary, *parts, stops, *signs.explanation(), Bullets("Notes", self.notes)],
+            [
+                summary,
+                *bias_tables(self, _text),
+                stops,
+                *self.prediction.explanation(),
+                Bullets("Notes", self.notes),
+            ],
         )
 
 

@@ -14,6 +14,7 @@ from adaptive_bias.engine.errors_by_arm import CENTRED_TOTAL, ERROR, PULLS, SQUA
 from adaptive_bias.engine.moments import Floats, Moments
 from adaptive_bias.engine.replay import Run, replay_run
 from adaptive_bias.errors import InputError, LimitError
+from adaptive_bias.experiment.bias_tables import bias_tables
 from adaptive_bias.experiment.control_variates import PILOT_RUNS, ControlVariates
 from adaptive_bias.experiment.events import Event, rejecting_bits
 from adaptive_bias.experiment.lifts import LiftTally, split
@@ -23,7 +24,7 @@ from adaptive_bias.experiment.reporting import Given, Lifts
 from adaptive_bias.experiment.settings import Settings
 from adaptive_bias.experiment.tally import Questions, Tally, sample_size
 from adaptive_bias.parameters import check_whole
-from adaptive_bias.report.document import Bullets, Document, Part, Table
+from adaptive_bias.report.document import Bullets, Document, Part
 from adaptive_bias.report.estimate import Estimate, share
 from adaptive_bias.report.histogram import Histogram
 from adaptive_bias.report.page import Page
@@ -184,30 +185,7 @@ class Simulation(Result, Lifts):
         return [ErrorPanel(found[name], *self._marked(name)) for name in names]
 
     def _figures(self) -> list[Part]:
-        numbers, signs = range(len(self.arms)), self.prediction
-        columns = {
-            "arm": [f"{k} {arm}" for k, arm in enumerate(self.arms)],
-            "predicted": [sign.label for sign in signs.arms],
-            "bias": [self.bias[k].text(signed=True) for k in numbers],
-            "MSE": [self.mse[k].text() for k in numbers],
-            "pulls": [self.pulls[k].text() for k in numbers],
-        }
-        if self.never_pulled.value.any():
-            columns["never pulled"] = [self.never_pulled[k].text() for k in numbers]
-        parts: list[Part] = [Table("", list(columns), list(zip(*columns.values(), strict=True)), 2)]
-        if self.chance_chosen and self.conditional_bias and self.chosen_bias and signs.chosen:
-            rows = [
-                (
-                    str(k),
-                    sign.label,
-                    self.conditional_bias[k].text(signed=True),
-                    self.chance_chosen[k].text(),
-                )
-                for k, sign in enumerate(signs.conditional or ())
-            ]
-            rows.append(("whichever", signs.chosen.label, self.chosen_bias.text(signed=True), "1"))
-            parts.append(Table("When chosen", ["arm", "predicted", "bias", "chance"], rows, 2))
-        parts += self._lift_tables(signs)
+        parts: list[Part] = [*bias_tables(self, Estimate.text), *self._lift_tables(self.prediction)]
         if self.given:
             parts.append(self.given.table())
         stops = f"Mean stopping time: {self.stopping_time}."

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adaptive_bias.planning.scenarios import Scenario, cell, heading, is_own_lift, text_of
-from adaptive_bias.report.plots import REFERENCE, panels_figure, plain_label
+from adaptive_bias.report.plots import REFERENCE, error_bar_legend, panels_figure, plain_label
 
 _ARMS = 9
 _STYLES = ("o-", "s--", "^:", "D-.")
@@ -50,16 +50,7 @@ def plot_scenarios(
             axes.set_xlim(-0.5, len(ticks) - 0.5)
         elif min(xs) > 0 and max(xs) > 10 * np.median(xs) - 9 * min(xs):  # Crowded at the left.
             axes.set_xscale("log")
-    figure.legend(
-        legend.values(),
-        legend,
-        loc="outside lower center",
-        ncols=4 if len(legend) == 4 and max(map(len, legend)) < 15 else 3,
-        frameon=False,
-        fontsize=8,
-        title="Bars are ± 2 standard errors.",
-        title_fontsize=8,
-    )
+    error_bar_legend(figure, legend, 4 if len(legend) == 4 and max(map(len, legend)) < 15 else 3)
     return figure, panels
 
 

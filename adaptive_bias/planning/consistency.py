@@ -136,7 +136,7 @@ class Consistency(Result):
         beside
             Another result, with the same ``tolerance`` and ``few_pulls``, to draw dashed.
         """
-        from adaptive_bias.report.plots import panels_figure, plain_label
+        from adaptive_bias.report.plots import error_bar_legend, panels_figure, plain_label
 
         headings, title = self._headings(), str(self.design)
         lines = [(self.horizons, self._trends(arms), "o-")]
@@ -165,16 +165,7 @@ class Consistency(Result):
                 axes.set_ylim(-0.03, 1.03)
             elif name != "bias" and axes.dataLim.ymin > 0:
                 axes.set_yscale("log")
-        figure.legend(
-            legend.values(),
-            legend,
-            loc="outside lower center",
-            ncols=4,
-            frameon=False,
-            fontsize=8,
-            title="Bars are ± 2 standard errors.",
-            title_fontsize=8,
-        )
+        error_bar_legend(figure, legend, 4)
         return figure
 
 

@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import attrs
 import matplotlib.pyplot as plt
@@ -38,6 +39,20 @@ def panels_figure(title: str, count: int) -> tuple[Figure, list[Axes]]:
     for spare in grid.flat[count:]:
         spare.remove()
     return figure, list(grid.flat[:count])
+
+
+def error_bar_legend(figure: Figure, lines: Mapping[str, Any], columns: int) -> None:
+    """Name the lines below the panels, and say what their bars are."""
+    figure.legend(
+        lines.values(),
+        lines,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        fontsize=8,
+        title="Bars are ± 2 standard errors.",
+        title_fontsize=8,
+    )
 
 
 def lone_panel(width: float, height: float) -> tuple[Figure, Axes]:
