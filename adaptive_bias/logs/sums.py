@@ -69,12 +69,12 @@ def _rounding(values: Floats) -> float:
 
 def skip_sums(rows: Rows) -> None:
     """Leave out each row that is marked as a sum, or unmarked, and that does add up."""
-    table = rows.table
-    # With arms side by side and no time, a total is still labelled, in a column of no other use.
-    columns = rows.layout.shared or {"label": column for column in rows.unused()[:1]}
-    keys = {role: table.labels(column) for role, column in columns.items()}
-    if keys:
-        _skip_rows(rows, keys)
+    columns = rows.layout.shared
+    if not columns and (spare := rows.unused()):
+        # With arms side by side and no time, a total is labelled in a column of no other use.
+        columns = {"label": spare[0]}
+    if columns:
+        _skip_rows(rows, {role: rows.table.labels(column) for role, column in columns.items()})
     _check_sum_columns(rows)
 
 
