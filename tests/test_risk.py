@@ -228,9 +228,9 @@ def test_the_result(runs):
 
 
 def test_the_command(capsys):
-    assert execute(["risk", EXAMPLE, "--runs", "300", "--power", "0.25", "--json", "-"]) == 0
+    assert execute(["risk", EXAMPLE, "--runs", "300", "--r", "0.25", "--json", "-"]) == 0
     file = ab.read_experiment(EXAMPLE)
     expected = file.experiment.risk(file.arms, 300, rng=file.seed, r=0.25)
     assert capsys.readouterr().out == expected.to_json()
-    assert execute(["risk", EXAMPLE, "--power", "2"]) == 2
+    assert execute(["risk", EXAMPLE, "--r", "2"]) == 2
     assert "below 1" in capsys.readouterr().err

@@ -76,13 +76,13 @@ class FixedTime(ScoreRewinder):
 
 @attrs.frozen
 class LastCrossing(ScoreRewinder):
-    """Reports an arm as of the last time that its running mean was at or above ``level``.
+    """Reports an arm as of the last time that its running mean was at or above ``threshold``.
 
     With ``side="lower"``, at or below it. An arm that ends there, or was never there with at least
     ``min_pulls`` pulls, is not rewound.
     """
 
-    level: float = attrs.field(validator=real())
+    threshold: float = attrs.field(validator=real())
     min_pulls: int = attrs.field(default=1, validator=whole(least=1))
     side: str = attrs.field(default="upper", kw_only=True, validator=one_of("upper", "lower"))
 
@@ -91,7 +91,7 @@ class LastCrossing(ScoreRewinder):
         return 1 if self.side == "upper" else -1
 
     def score(self, stats: ArmStats, t: int) -> float:
-        is_beyond = self._direction * stats.mean >= self._direction * self.level
+        is_beyond = self._direction * stats.mean >= self._direction * self.threshold
         return 0.0 if is_beyond and stats.pulls >= self.min_pulls else -math.inf
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:

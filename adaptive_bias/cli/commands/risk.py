@@ -18,14 +18,14 @@ from adaptive_bias.cli.outputs import Outputs
 @options.checkpoint
 @options.max_pulls
 @click.option(
-    "--power", default=0.5, metavar="R", help="The r of the risks (E loss^r)^(1/r). By default 0.5."
+    "--r", default=0.5, metavar="R", help="The r of the risks (E loss^r)^(1/r). By default 0.5."
 )
 def command(
     file: str,
     json_path: str | None,
     runs: int | None,
     seed: int | None,
-    power: float,
+    r: float,
     **given: Any,
 ) -> None:
     """Measure each risk, beside the bounds that apply.
@@ -42,7 +42,7 @@ def command(
             planned.distributions,
             runs or planned.runs or 10_000,
             rng=planned.seed if seed is None else seed,
-            r=power,
+            r=r,
             **options.as_keywords(given),
         )
     outputs.deliver(result)
