@@ -5,6 +5,7 @@ import math
 import attrs
 import numpy as np
 import pytest
+import reference
 from test_agreement import assert_simulation_matches
 
 import adaptive_bias as ab
@@ -85,6 +86,29 @@ def test_hurried_gamma_draws_are_the_unhurried_ones():
     experiment = ab.Experiment(ManyGammas(), ab.FixedHorizon(40))
     result = assert_simulation_matches(experiment, [ab.Gaussian(0)] * 3, 300, range(0, 300, 7))
     assert not result.fallbacks
+
+
+@attrs.frozen
+class Truncated(ab.IndexSampler):
+    """Draws by rejection, and gives up where a loop without a limit would hang."""
+
+    shape: float
+    low: float
+    high: float
+
+    def index(self, stats, t, random):
+        for _ in range(200):
+            if self.low <= (draw := random.gamma(self.shape)) <= self.high:
+                return stats.mean + draw
+        raise RuntimeError("no draw was accepted")
+
+
+@pytest.mark.parametrize("sampler", [Truncated(200, 190, 300), Truncated(0.01, 0, 1e-12)], ids=str)
+def test_a_rule_that_draws_until_it_is_content_is_not_kept_waiting(sampler):
+    experiment, table = ab.Experiment(sampler, ab.FixedHorizon(8)), np.zeros((8, 2))
+    run = experiment.replay(table, rng=0, compiled=False)
+    reference.assert_same(run, reference.on_table(experiment, table, 0))
+    assert_simulation_matches(experiment, [ab.Gaussian(0)] * 2, 5, range(5), compiled=False)
 
 
 def test_a_bad_shape_is_named_though_the_draw_was_hurried():

@@ -67,6 +67,10 @@ class Random:
         """An exponential draw."""
         return mean * variates.exponential(self._key())
 
+    def _is_hurried(self) -> bool:
+        # A draw in doubt can have another law, so a rule that redraws must soon get true ones.
+        return self._n_ready == HURRIED and self._drawn[0] % IN_DOUBT < HURRIED
+
     def _hurried_gamma(self, shape: float) -> float:
         key, number = self._key(), self._drawn[0] % IN_DOUBT
         z = self._ready[0] if number == 1 else self._ready[1] if number == 2 else normal(key)
@@ -77,7 +81,7 @@ class Random:
 
     def gamma(self, shape: float) -> float:
         """A gamma draw with scale 1."""
-        if self._n_ready == HURRIED:
+        if self._is_hurried():
             return self._hurried_gamma(shape)
         if not 0 < shape < 1e300:
             reject("it called random.gamma({}). Pass a finite shape above 0.", shape)
@@ -87,7 +91,7 @@ class Random:
 
     def beta(self, a: float, b: float) -> float:
         """A beta draw."""
-        if self._n_ready == HURRIED:
+        if self._is_hurried():
             x = self._hurried_gamma(a)
             return x / (x + self._hurried_gamma(b))
         if not (0 < a < 1e300 and 0 < b < 1e300):
