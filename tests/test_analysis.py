@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
+import real_logs
 
 import adaptive_bias as ab
 from adaptive_bias import registry
@@ -15,7 +16,6 @@ from adaptive_bias.cli import execute
 
 ROOT = Path(__file__).parents[1]
 DESIGNS = runpy.run_path(str(ROOT / "docs" / "examples" / "estimator_evidence.py"))["DESIGNS"]
-SURVEY = ROOT.parent / "shared" / "data" / "ocg_study1_batched_thompson.csv"
 BEST_OF_THREE = ab.Experiment(ab.RoundRobin(), ab.FixedHorizon(3000), ab.BestMean())
 
 
@@ -125,9 +125,9 @@ def test_thin_data_never_prints_nan(tmp_path, rows):
     assert analysis.plot().axes
 
 
-@pytest.mark.skipif(not SURVEY.exists(), reason="The survey's data is not part of the repository.")
+@real_logs.needed
 def test_a_real_batched_log():
-    log = ab.read_log(SURVEY, where={"topic": "Right-to-work"})
+    log = ab.read_log(real_logs.SURVEY, where={"topic": "Right-to-work"})
     horizon, arm = ab.FixedHorizon(int(log.pulls.sum())), log.labels.index("Proposal 4 (BM)")
     plain = ab.Batched(ab.BetaThompson(initial_pulls=0), 100)
     assert ab.analyze(log, ab.Experiment(plain, horizon)).design_check.contradicted

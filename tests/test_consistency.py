@@ -23,7 +23,7 @@ def test_round_robin_matches_the_normal_law():
     result = ab.consistency(experiment, ARMS, [8, 20, 200], 20_000, rng=0, tolerance=0.2)
     n = np.array([4, 10, 100])
     assert result.chosen is None
-    for trend in result.by_arm:
+    for trend in result.arms:
         assert_near(trend.bias, 0)
         assert_near(trend.mae, np.sqrt(2 / np.pi / n))
         assert_near(trend.mse, 1 / n)
@@ -37,7 +37,7 @@ def test_round_robin_matches_the_normal_law():
 def test_the_counterexample_matches_its_closed_form():
     c, n = 0.5, np.array([2, 20, 400])
     experiment = ab.Experiment(FirstDrawDecides(c), ab.FixedHorizon(2))
-    first, second = ab.consistency(experiment, ARMS, n, 20_000, rng=0).by_arm
+    first, second = ab.consistency(experiment, ARMS, n, 20_000, rng=0).arms
     dropped, density = norm.cdf(c), norm.pdf(c)
     assert_near(first.bias, -density * (1 - 1 / n))
     assert_near(first.mse, dropped - c * density + (c * density + n * (1 - dropped)) / n**2)
@@ -57,7 +57,7 @@ def test_greedy_abandons_arms_and_exploration_does_not():
     greedy = ab.consistency(GREEDY, ARMS, horizons, 4000, rng=0)
     exploring = ab.Experiment(ab.EpsilonGreedy(0.2), ab.FixedHorizon(50))
     explored = ab.consistency(exploring, ARMS, horizons, 4000, rng=0)
-    for stuck, growing in zip(greedy.by_arm, explored.by_arm, strict=True):
+    for stuck, growing in zip(greedy.arms, explored.arms, strict=True):
         # Ten times the pulls divide a converging MSE by about ten.
         assert stuck.mse.value[1] > 0.9 * stuck.mse.value[0]
         assert growing.mse.value[1] < 0.2 * growing.mse.value[0]
@@ -67,8 +67,8 @@ def test_greedy_abandons_arms_and_exploration_does_not():
 
     figure = greedy.plot(beside=explored)
     solid, dashed = (figure.axes[1].containers[i][0].get_ydata() for i in (0, 3))
-    assert list(solid) == list(greedy.by_arm[0].mae.value)
-    assert list(dashed) == list(explored.by_arm[0].mae.value)
+    assert list(solid) == list(greedy.arms[0].mae.value)
+    assert list(dashed) == list(explored.arms[0].mae.value)
     pyplot.close(figure)
     assert "No simulation proves" in " ".join(str(greedy).split())
     assert json.loads(greedy.to_json())["chosen"]["few"]["value"] == list(greedy.chosen.few.value)
@@ -89,7 +89,7 @@ def test_the_horizon_is_replaced_and_every_other_rule_stays(stopping):
     assert result.design.stopping == ab.FixedHorizon(40) | ab.GeometricHorizon(0.02)
     assert_near(result.stopped_early, 1 - 0.98 ** np.array([9, 39]))
     alone = result.design.simulate(ARMS, 5000, rng=3)
-    assert [trend.bias.value[1] for trend in result.by_arm] == pytest.approx(alone.bias.value)
+    assert [trend.bias.value[1] for trend in result.arms] == pytest.approx(alone.bias.value)
     assert result.chosen.bias.value[1] == pytest.approx(alone.chosen_bias.value)
     assert result.chosen.mse.se[1] == pytest.approx(alone.chosen_mse.se)
 
@@ -99,15 +99,15 @@ def test_a_horizon_is_added_and_pulls_are_those_at_the_reported_time():
     experiment = ab.Experiment(ab.RoundRobin(), never, rewinder=ab.FixedTime(6))
     result = ab.consistency(experiment, ARMS, [4, 10, 40], 100, rng=0)
     assert result.design.stopping == never | ab.FixedHorizon(40)
-    assert result.by_arm[0].pulls.value.tolist() == [2, 3, 3]
-    assert result.by_arm[0].stalled.value.tolist() == [0, 0, 1]
+    assert result.arms[0].pulls.value.tolist() == [2, 3, 3]
+    assert result.arms[0].stalled.value.tolist() == [0, 0, 1]
 
 
 def test_an_arm_that_is_never_pulled_prints_and_plots():
     experiment = ab.Experiment(FirstDrawDecides(-100), ab.FixedHorizon(2))
     result = ab.consistency(experiment, ARMS, [2, 4], 50)
     assert "no runs" in str(result)
-    assert result.by_arm[1].far.value.tolist() == [1, 1]
+    assert result.arms[1].far.value.tolist() == [1, 1]
     pyplot.close(result.plot([1]))
     with pytest.raises(ab.InputError, match="cannot share"):
         result.plot(beside=ab.consistency(experiment, ARMS, [2, 4], 50, tolerance=1))

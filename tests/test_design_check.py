@@ -2,11 +2,11 @@
 
 import csv
 import re
-from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
+import real_logs
 
 import adaptive_bias as ab
 from adaptive_bias.analysis.allocation_fit import allocation_p_value
@@ -17,7 +17,6 @@ from adaptive_bias.logs.estimator import Study
 from adaptive_bias.logs.log import Grain, Log
 from adaptive_bias.rules import Design
 
-STUDY = Path(__file__).parents[2] / "shared" / "data" / "ocg_study1_batched_thompson.csv"
 COINS = [ab.Bernoulli(p) for p in (0.3, 0.5, 0.6)]
 NORMALS = [ab.Gaussian(mean) for mean in (0.0, 0.3, 1.0)]
 END = ab.FixedHorizon(200)
@@ -118,7 +117,7 @@ def test_the_p_value_is_valid_with_tiny_expected_counts():
     assert np.mean(values <= 0.05) <= 0.05
 
 
-@pytest.mark.skipif(not STUDY.exists(), reason="the real logs are absent")
+@real_logs.needed
 @pytest.mark.parametrize(
     ("topic", "label", "value", "se"),
     [
@@ -128,7 +127,7 @@ def test_the_p_value_is_valid_with_tiny_expected_counts():
 )
 def test_offer_westort_coppock_and_green(topic, label, value, se):
     """The weighted estimates of their Study 1. The uniform share of 10% is fitted to them."""
-    with STUDY.open(encoding="utf-8") as file:
+    with real_logs.SURVEY.open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["topic"] == topic]
     labels = sorted({row["arm"] for row in rows})
     cells = sorted(

@@ -51,6 +51,7 @@ def _scratch_folder(tmp_path, monkeypatch):
 
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
     yield
     pyplot.close("all")
 

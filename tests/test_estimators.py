@@ -2,11 +2,11 @@
 
 import csv
 import math
-from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
+import real_logs
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
@@ -26,7 +26,6 @@ from adaptive_bias.rules import Design
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-DATA = Path(__file__).parents[2] / "shared/data"
 SEQUENCES = [
     cs.BinarySequence,
     cs.BoundedSequence,
@@ -221,11 +220,13 @@ def test_shrinkage_matches_direct_integration():
     assert_allclose([found.means.se[0], found.lifts.se[0]], np.sqrt(second - first**2), atol=1e-4)
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the caption contest's ratings are not here")
+@real_logs.needed
 def test_shrinkage_closes_half_the_gap_of_the_top_captions():
     files = []
     for name in ("lilucb", "roundrobin"):
-        with (DATA / f"caption_519_{name}.csv").open(encoding="utf-8", newline="") as file:
+        with (real_logs.FOLDER / f"caption_519_{name}.csv").open(
+            encoding="utf-8", newline=""
+        ) as file:
             files.append(list(csv.DictReader(file)))
     before, after = [], []
     for rows, others in (files, files[::-1]):

@@ -1,16 +1,14 @@
 """Reading logs: every layout and format gives the same cells, and bad data names its row."""
 
-from pathlib import Path
-
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+import real_logs
 
 import adaptive_bias as ab
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 DAILY = """day,variant,users,conversions
 2019-06-28,control,100,10
 2019-06-28,058875,100,14
@@ -240,10 +238,10 @@ def test_a_control_whose_mean_is_all_but_zero_has_no_relative_lift(read, mean, e
     assert analysis.relative_lift is None
 
 
-@pytest.mark.skipif(not DATA.exists(), reason="The real logs are not part of the repository.")
+@real_logs.needed
 def test_adjusting_real_captions_closes_half_the_gap_to_an_independent_sample():
     one, other = (
-        ab.analyze(ab.read_log(DATA / f"caption_519_{name}.csv"))
+        ab.analyze(ab.read_log(real_logs.FOLDER / f"caption_519_{name}.csv"))
         for name in ("lilucb", "roundrobin")
     )
     raw_gap = adjusted_gap = 0

@@ -133,7 +133,7 @@ def test_calibration_finds_pococks_level():
     assert abs(result.value - norm.sf(2.413)) < 4 * result.confirmed.se / 2.9
     assert result.agrees
     assert result.confirmation_seed != result.seed
-    again = result.experiment.simulate(PAIR, 100_000, rng=result.confirmation_seed)
+    again = result.design.simulate(PAIR, 100_000, rng=result.confirmation_seed)
     assert again.rejection_rate.value == result.confirmed.value
 
 

@@ -257,7 +257,7 @@ def test_a_damaged_file_is_explained(change, message):
         ("sweep", lambda d: d["over"].clear(), "over does not list"),
         ("sweep", lambda d: d.update(over=["other"]), "over does not list"),
         ("consistency", lambda d: d["horizons"].pop(), "each arm and horizon"),
-        ("consistency", lambda d: d["by_arm"].pop(), "each arm and horizon"),
+        ("consistency", lambda d: d["arms"].pop(), "each arm and horizon"),
         ("analysis", lambda d: d["adjusted"].append(0.5), "do not fit together"),
         ("simulation", lambda d: d["histograms"]["0"].update(low="inf"), "not a finite range"),
         (

@@ -114,6 +114,18 @@ def test_what_was_skipped_is_noted(read):
     assert "1 row(s) with no count, below" in " ".join(read(SHEETS["wide"]).notes)
 
 
+def test_a_row_for_all_variants_is_a_sum_only_if_it_adds_up(read):
+    rows = [["variant", "users", "conversions"], ["A", 25, 2], ["B", 30, 4]]
+    assert read([*rows, ["All variants", 55, 6]]).labels == ("A", "B")
+    assert read([*rows, ["All inclusive", 55, 7]]).labels == ("A", "All inclusive", "B")
+
+
+def test_a_total_below_single_pulls_is_refused(read):
+    rows = [["variant", "reward"], *[["A", 1], ["B", 0]] * 3, ["Total", 3]]
+    with pytest.raises(ab.InputError, match="Row 8: it is called a total"):
+        read(rows)
+
+
 def test_an_arm_that_is_named_like_a_sum_is_kept(read):
     head = ["variant", "users", "conversions"]
     assert read([head, ["All", 50, 5], ["Some", 50, 5]]).labels == ("All", "Some")

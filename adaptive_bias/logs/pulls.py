@@ -1,5 +1,6 @@
 """A log from one row per pull."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.logs.columns import says_count
 from adaptive_bias.logs.log import Floats, Grain, Log
 from adaptive_bias.logs.rows import Rows, check_any, ranks
+from adaptive_bias.logs.sums import SURELY_A_SUM
 from adaptive_bias.logs.values import Kind
 
 
@@ -20,6 +22,7 @@ def read_pulls(rows: Rows, *, guessed: bool, last: bool) -> Log:
     known = ~np.isnan(reward)
     labels, arm = rows.arms(known)
     check_any(known)
+    _refuse_totals(rows, labels, arm)
     table.refuse(
         rows.outside(reward),
         lambda i: f"{table.cell(column, i)}, outside the bounds {rows.bounds}. Correct either.",
@@ -66,6 +69,16 @@ def read_pulls(rows: Rows, *, guessed: bool, last: bool) -> Log:
         propensity=propensity,
         **rows.known(is_binary, missing),
     )
+
+
+def _refuse_totals(rows: Rows, labels: Sequence[str], arm: Any) -> None:
+    """A lone row that is called a total would pass for an arm with one huge reward."""
+    for number, label in enumerate(labels):
+        if SURELY_A_SUM.fullmatch(label) and np.count_nonzero(arm == number) == 1:
+            rows.table.refuse(
+                arm == number,
+                lambda _: "it is called a total, but a row is one pull. Remove it, or rename it.",
+            )
 
 
 def _order(batch: Floats | None, time: Floats | None, notes: list[str]) -> Any:

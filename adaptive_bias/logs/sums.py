@@ -12,9 +12,9 @@ from adaptive_bias.logs.log import Floats
 from adaptive_bias.logs.rows import Rows, check_any
 from adaptive_bias.logs.values import Flags, Labels
 
-# As a pivot table writes its subtotals: "Control Total".
-_SUBTOTAL = re.compile(r".+ total|total .+", re.IGNORECASE)
-_SURELY_A_SUM = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+# Such as a pivot table's "Control Total", or "All variants".
+_SUBTOTAL = re.compile(r".+ total|(total|all) .+", re.IGNORECASE)
+SURELY_A_SUM = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 _MOST_CHECKED = 2000
 _MOST_DECIMALS = 6
 
@@ -85,7 +85,7 @@ def _skip_rows(rows: Rows, keys: Mapping[str, Labels]) -> None:
     marks = {
         role: _said(key, says_sum) | _said(key, _SUBTOTAL.fullmatch) for role, key in keys.items()
     }
-    sure = np.any([_said(key, _SURELY_A_SUM.fullmatch) for key in keys.values()], axis=0)
+    sure = np.any([_said(key, SURELY_A_SUM.fullmatch) for key in keys.values()], axis=0)
     blank = np.all([key.codes == 0 for key in keys.values()], axis=0)
     # A blank date beside an arm's name is a merged cell, and no sum.
     unnamed = keys["arm"].codes == 0 if "arm" in keys else blank & ("label" not in keys)

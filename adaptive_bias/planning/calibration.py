@@ -39,7 +39,7 @@ class Calibration(Study):
     arm: int | None
     target: float
     value: float
-    experiment: Experiment
+    design: Experiment
     """With the parameter at ``value``."""
     confirmed: Estimate
     """The figure at ``value`` on a fresh seed, which the search has not seen. Report this one."""
@@ -63,7 +63,7 @@ class Calibration(Study):
             self._title,
             [
                 f"{self.parameter} = {text_of(self.value)} gives {self.confirmed} on the fresh "
-                f"seed {self.confirmation_seed}, for {self.experiment}.",
+                f"seed {self.confirmation_seed}, for {self.design}.",
                 self._settings_text(),
                 Table("The search", [self.parameter, _name(key)], rows),
                 self._notes(*[missed] * (not self.agrees)),
@@ -165,7 +165,7 @@ def calibrate(
         arm=arm,
         target=target,
         value=value,
-        experiment=scenarios[-1].design,
+        design=scenarios[-1].design,
         confirmed=confirmed,
         confirmation_seed=fresh,
         agrees=abs(confirmed.value - target) <= allowed,

@@ -59,13 +59,13 @@ class Consistency(Result):
 
     design: Design
     """As it was run at the last horizon."""
-    arms: Sequence[Arm]
+    distributions: Sequence[Arm]
     horizons: Sequence[int]
     runs: int
     seed: int
     tolerance: float
     few_pulls: int
-    by_arm: Sequence[Trend]
+    arms: Sequence[Trend]
     chosen: Trend | None
     """Of whichever arm each run chose at each horizon. None without a chooser."""
     stopped_early: Estimate
@@ -73,15 +73,18 @@ class Consistency(Result):
     notes: Sequence[str]
 
     def __attrs_post_init__(self) -> None:
-        lengths = [len(trend.bias.value) for trend in self.by_arm]
-        if lengths != [len(self.horizons)] * len(self.arms):
-            raise ValueError("by_arm does not hold a figure for each arm and horizon")
+        lengths = [len(trend.bias.value) for trend in self.arms]
+        if lengths != [len(self.horizons)] * len(self.distributions):
+            raise ValueError("arms does not hold a figure for each arm and horizon")
 
     def _trends(self, arms: Sequence[int] | None) -> dict[str, Trend]:
         """By label: these arms, or else the first few and the chosen arm."""
-        wanted = range(min(len(self.arms), _PLOTTED_ARMS)) if arms is None else arms
-        shown = [check_whole("arm", k, most=len(self.arms) - 1) for k in check_list("arms", wanted)]
-        trends = {f"Arm {k}: {self.arms[k]}": self.by_arm[k] for k in shown}
+        wanted = range(min(len(self.distributions), _PLOTTED_ARMS)) if arms is None else arms
+        shown = [
+            check_whole("arm", k, most=len(self.distributions) - 1)
+            for k in check_list("arms", wanted)
+        ]
+        trends = {f"Arm {k}: {self.distributions[k]}": self.arms[k] for k in shown}
         return trends | ({"The chosen arm": self.chosen} if self.chosen and arms is None else {})
 
     def _headings(self) -> dict[str, str]:
@@ -95,7 +98,7 @@ class Consistency(Result):
         }
 
     def _table(self, title: str, names: Sequence[str]) -> Table:
-        trends = {str(k): trend for k, trend in enumerate(self.by_arm)}
+        trends = {str(k): trend for k, trend in enumerate(self.arms)}
         trends |= {"chosen": self.chosen} if self.chosen else {}
         rows = [
             (
@@ -204,7 +207,7 @@ def consistency(
     >>> import adaptive_bias as ab
     >>> in_turn = ab.Experiment(ab.RoundRobin(), ab.FixedHorizon(50))
     >>> result = ab.consistency(in_turn, [ab.Gaussian(0)] * 2, [10, 100], 1000, rng=0)
-    >>> result.by_arm[0].pulls
+    >>> result.arms[0].pulls
     [5 ± 0, 50 ± 0]
     """
     if not isinstance(experiment, Experiment):
@@ -241,13 +244,13 @@ def consistency(
     stopped_early = share(early, runs)
     return Consistency(
         design=design,
-        arms=known,
+        distributions=known,
         horizons=times,
         runs=runs,
         seed=seed,
         tolerance=tolerance,
         few_pulls=few_pulls,
-        by_arm=trends[: len(known)],
+        arms=trends[: len(known)],
         chosen=trends[-1] if experiment.chooser else None,
         stopped_early=stopped_early,
         notes=(*_notes(experiment, stopped_early), *notes_on(result.fallbacks, known)),
