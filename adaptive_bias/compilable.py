@@ -20,6 +20,8 @@ _Class = TypeVar("_Class", bound=type)
 FEW = 8
 """So many arms fit in a processor's registers."""
 
+FEW_REALS = 32
+
 STRUCTS: set[type] = set()
 _REAL, _WORD = Struct("d"), Struct("Q")
 
@@ -75,8 +77,8 @@ def record_of_few(records: Any, number: int) -> Any:
 
 
 def few_reals() -> Any:
-    """A buffer of `FEW` numbers. Compiled, it lasts until the calling function returns."""
-    return np.zeros(FEW).data
+    """A buffer of `FEW_REALS` numbers, in any state. Compiled, they can live in registers."""
+    return np.zeros(FEW_REALS).data
 
 
 def window(buffer: Any, start: int, size: int) -> NDArray[np.float64]:

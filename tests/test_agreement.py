@@ -119,7 +119,7 @@ def test_in_blocks(rule):
     """More runs than lanes, with uneven stopping times, so that lanes are swapped and reused."""
     for experiment, n_arms in usable(rule):
         for arms in arm_sets(rule, n_arms):
-            result = assert_simulation_matches(experiment, arms, 300, (0, 131, 255, 299))
+            result = assert_simulation_matches(experiment, arms, 1100, (0, 131, 1023, 1099))
             assert list(result.fallbacks) == (["Remembers"] if rule == Remembers() else [])
     assert_simulation_matches(experiment, arms, 70, (0, 33, 69), compiled=False)
 

@@ -5,18 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive_bias.compilable import FEW
 from adaptive_bias.engine.batch import Batch, Outcomes
 from adaptive_bias.engine.block import GROUP, STEP_WIDTH, Block
 from adaptive_bias.engine.kernels import draw_quantiles
 from adaptive_bias.engine.program import Program
+from adaptive_bias.engine.records import address_of
 from adaptive_bias.errors import LimitError
 from adaptive_bias.parameters import MAX_PULLS
 from adaptive_bias.randomness.variates import QUANTILE_ADDRESS
 
 _LANES = 256
+_LANES_WITH_EARLY_STOPS = 1024
 _LANES_WITH_PYTHON = 64
 _LANES_WITH_SCIPY = 16384
 _LANES_WITH_TREE = 16
+_CACHE_LINE = 64
 _BLOCK_BYTES = 64 * 2**20
 MAX_PATH_BYTES = 4 * 2**30
 
@@ -25,23 +29,32 @@ def _flat(size: int, dtype: type) -> NDArray[Any]:
     return np.zeros(max(size, 1), dtype=dtype)
 
 
+def _aligned(size: int, dtype: type) -> NDArray[Any]:
+    """`_flat`, from the start of a cache line. A vector that spans two costs twice as much."""
+    spare = _flat(size + _CACHE_LINE, dtype)
+    start = -address_of(spare) % _CACHE_LINE // spare.itemsize
+    return spare[start : start + max(size, 1)]
+
+
 def _lanes(program: Program, batch: Batch, bytes_per_run: int) -> int:
     n_runs = len(batch.run_numbers)
     if program.returns_path:
         return n_runs
-    wanted = _LANES
+    wanted, stopping = _LANES, program.design.stopping
     if program.runs_python:
         wanted = _LANES_WITH_PYTHON
     elif any(stage.kernel is draw_quantiles for stage in program.groups):
         wanted = _LANES_WITH_SCIPY
     elif program.leaves:  # A tree is read at random, so the block should fit the processor's cache.
         wanted = min(max(2**15 // program.leaves, _LANES_WITH_TREE), _LANES)
+    elif program.n_arms <= FEW and stopping.earliest(program.n_arms) != stopping.horizon():
+        wanted = _LANES_WITH_EARLY_STOPS  # Such a block narrows, and its rounds cost the same.
     return max(1, min(wanted, n_runs, _BLOCK_BYTES // bytes_per_run))
 
 
 def _matrix(rows: dict[str, int], stride: int, dtype: type) -> tuple[NDArray[Any], dict[str, Any]]:
     """One zeroed array, and a view of it for each named set of rows."""
-    whole = _flat(sum(rows.values()) * stride, dtype)
+    whole = _aligned(sum(rows.values()) * stride, dtype)
     views, start = {}, 0
     for name, count in rows.items():
         # Rows that nothing writes still get memory, since dead reads of them may be left in.
@@ -102,17 +115,17 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         **work,
         "run_key": wholes["run_key"].view(np.uint64),
         "key": wholes["key"].view(np.uint64),
-        "listed": _flat(stride, np.int64),
-        "bits": _flat(stride, np.int64),
+        "listed": _aligned(stride, np.int64),
+        "bits": _aligned(stride, np.int64),
         "looks": np.array([t for step in program.steps for t in (*step.looks, 0)], dtype=np.int64),
         "tree": _flat(4 * program.leaves * lanes, np.float64),
-        "forced": _flat(stride, np.int64),
+        "forced": _aligned(stride, np.int64),
         "real_rows": real_rows,
         "count_rows": count_rows,
         "whole_rows": whole_rows,
         "steps": _flat(len(program.steps) * STEP_WIDTH, np.int64),
-        "normal": _flat((n_arms + 1) * stride, np.float64),
-        "second_normal": _flat((n_arms + 1) * stride, np.float64),
+        "normal": _aligned((n_arms + 1) * stride, np.float64),
+        "second_normal": _aligned((n_arms + 1) * stride, np.float64),
         "leap_times": np.array([*program.leap_times, MAX_PULLS], dtype=np.int64),
         "next_t": _flat(1, np.int64),
         "group_of": program.group_of,
@@ -129,7 +142,7 @@ def allocate(program: Program, batch: Batch, limit: int, allows_cuts: bool) -> B
         "stop_times": _given(none if batch.stop_times is None else batch.stop_times, np.int64),
         "cancelled": batch.cancelled,
         "last_call": np.full(3, -1, dtype=np.int64),
-        "weights": _flat(n_arms * stride, np.float64),
+        "weights": _aligned(n_arms * stride, np.float64),
         "by_arm": _flat(n_arms, np.float64),
         "path_arm": _flat(keeps_path * lanes * limit, np.int32),
         "path_reward": _flat(keeps_path * lanes * limit, np.float64),

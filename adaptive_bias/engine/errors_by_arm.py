@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_bias.compilable import call_kernel, record
+from adaptive_bias.compilable import call_kernel, few_reals, record
 from adaptive_bias.engine.cache import compiled
 from adaptive_bias.engine.moments import Floats, Moments
 from adaptive_bias.engine.records import address_of, pack, record_of
@@ -29,28 +29,32 @@ class _Work:
 
 
 def _accumulate(_: Any, works: Any, n_arms: int, n_runs: int, part: int) -> int:
-    work = record(works, 0)
+    work, out = record(works, 0), few_reals()
     for arm in range(n_arms):
-        out, start = work.out, arm * _WIDTH
+        for column in range(_WIDTH):
+            out[column] = 0.0
         for cell in range(arm * n_runs, (arm + 1) * n_runs):
             pulls = float(work.pulls[cell])
             if pulls > 0:
                 error = work.total[cell] / pulls - work.means[arm]
                 values = (error, error * error, pulls, error * pulls)
                 # Sums are taken about the first run, so that they do not cancel.
-                for i in range(4 if out[start] == 0 else 0):
-                    out[start + _ORIGINS + i] = values[i]
-                out[start] += 1
+                if out[0] == 0:
+                    for i in range(4):
+                        out[_ORIGINS + i] = values[i]
+                out[0] += 1
                 gaps = (
-                    values[0] - out[start + _ORIGINS],
-                    values[1] - out[start + _ORIGINS + 1],
-                    values[2] - out[start + _ORIGINS + 2],
-                    values[3] - out[start + _ORIGINS + 3],
+                    values[0] - out[_ORIGINS],
+                    values[1] - out[_ORIGINS + 1],
+                    values[2] - out[_ORIGINS + 2],
+                    values[3] - out[_ORIGINS + 3],
                 )
                 for i in range(4):
-                    out[start + _SUMS + i] += gaps[i]
+                    out[_SUMS + i] += gaps[i]
                     for j in range(4):
-                        out[start + _PRODUCTS + 4 * i + j] += gaps[i] * gaps[j]
+                        out[_PRODUCTS + 4 * i + j] += gaps[i] * gaps[j]
+        for column in range(_WIDTH):
+            work.out[arm * _WIDTH + column] = out[column]
     return 0
 
 

@@ -12,7 +12,7 @@ from numba.extending import (
 )
 
 from adaptive_bias import compilable
-from adaptive_bias.compilable import FEW
+from adaptive_bias.compilable import FEW_REALS
 from adaptive_bias.engine import structs
 
 _WORD = ir.IntType(64)
@@ -21,7 +21,7 @@ _WORD = ir.IntType(64)
 @intrinsic
 def _few_reals(context: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.DoubleType(), size=FEW)
+        return cgutils.alloca_once(builder, ir.DoubleType(), size=FEW_REALS)
 
     return types.CPointer(types.float64)(), generate
 

@@ -44,7 +44,7 @@ def chunk_size(program: Program) -> int:
     length = typical_length(program.design, program.n_arms)
     length = _PULLS_PER_LEAP * len(program.leap_times) or length
     size = min(max(_PULLS_PER_CHUNK // length, 256), 16384, max(2**18 // program.n_arms, 8))
-    size = min(size, max(2**25 // length, 1))
+    size = min(size, max(2**27 // length, 1))
     return 1 << (size.bit_length() - 1)
 
 
