@@ -11,7 +11,7 @@ from adaptive_bias.compilable import rarely, record, signed, u64
 from adaptive_bias.engine.block import GROUP, SAMPLER, TIED, Block
 from adaptive_bias.engine.weights import race, share_at
 from adaptive_bias.randomness import keys
-from adaptive_bias.randomness.normal import normal_from
+from adaptive_bias.randomness.normal import normal, normal_candidate
 
 FOR_REWARDS = 0
 
@@ -61,9 +61,25 @@ def _draw_row(
     """A key is a sum, so the part that all lanes share can be an offset."""
     for lane in range(active):
         block.bits[lane] = signed(keys.mix(u64(lane_keys[lane] + offset)))
-    for lane in range(active):
-        key = u64(lane_keys[lane] + offset)
-        normals[row * block.stride + lane] = normal_from(key, block.bits[lane])
+    # Mixing vectorises, and looking up a layer does not. In groups, that loop takes no jumps.
+    start = row * block.stride
+    for first in range(0, active, GROUP):
+        if not _take_candidates(block, normals, start, first):
+            _redraw(lane_keys, offset, normals, start, first)
+
+
+def _take_candidates(block: Block, normals: Any, start: int, first: int) -> bool:
+    for place in range(GROUP):
+        normals[start + first + place], is_sure = normal_candidate(block.bits[first + place])
+        if not is_sure:
+            return False
+    return True
+
+
+def _redraw(lane_keys: Any, offset: int, normals: Any, start: int, first: int) -> None:
+    rarely()
+    for lane in range(first, first + GROUP):
+        normals[start + lane] = normal(u64(lane_keys[lane] + offset))
 
 
 def pick_largest(blocks: Any, _: Any, t: int, active: int, part: int) -> int:

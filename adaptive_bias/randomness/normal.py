@@ -30,15 +30,16 @@ _SCALES = EDGES * 2.0**-63
 
 def normal(key: int) -> float:
     """A standard normal draw."""
-    return normal_from(key, signed(mix(key)))
+    bits = signed(mix(key))
+    candidate, is_sure = normal_candidate(bits)
+    return candidate if is_sure else _at_edge(key, bits & (LAYERS - 1), candidate)
 
 
-def normal_from(key: int, bits: int) -> float:
-    """`normal`, given the key's bits. Mixing vectorises, and looking up a layer does not."""
+def normal_candidate(bits: int) -> tuple[float, bool]:
+    """The candidate made of a key's bits, and whether it is under the layer above, as 99.6% are."""
     layer = bits & (LAYERS - 1)
     candidate = bits * float(_SCALES[layer])
-    # 99.6% of candidates fall under the layer above, and need no more work.
-    return candidate if abs(candidate) < EDGES[layer + 1] else _at_edge(key, layer, candidate)
+    return candidate, abs(candidate) < EDGES[layer + 1]
 
 
 def _at_edge(key: int, layer: int, candidate: float) -> float:
