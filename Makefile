@@ -13,7 +13,7 @@ PLUGINS := $(PROJECTS:/pyproject.toml=)
 # The plugins' tests share the core's compiled kernels, and stay out of the user's cache.
 test test-oldest test-newest: export ADAPTIVE_BIAS_CACHE ?= $(CURDIR)/.pytest_cache/kernels
 
-.PHONY: run test lint docs install
+.PHONY: run test lint docs benchmark install
 
 run: $(INSTALLED)
 	$(BIN)/adaptive-bias run "$(FILE)"
@@ -61,6 +61,9 @@ docs: $(INSTALLED)
 	rm -rf site
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . site
 	@echo "Open site/index.html"
+
+benchmark: $(INSTALLED)
+	$(BIN)/python tests/benchmarks/speed.py
 
 install: $(INSTALLED)
 

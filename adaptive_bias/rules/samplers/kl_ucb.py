@@ -31,7 +31,7 @@ def largest_mean_within(mean: float, divergence: float) -> float:
     )
     y = min(level / max(rest, _TINY), -log(max(rest - reach, 0.0)))
     y = _improved(_improved(_improved(y, mean, level), mean, level), mean, level)
-    return max(mean, 1 - exp(-y)) if divergence > 0 else mean
+    return max(mean, (1 - exp(-y)) * (divergence > 0))
 
 
 def _improved(y: float, mean: float, level: float) -> float:
