@@ -22,7 +22,7 @@ run: $(INSTALLED)
 define test_with
 	$(1)/adaptive-bias plugins
 	$(1)/pytest -n 2
-	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(1)/pytest $$tests; done
+	@set -e; for tests in $(wildcard $(PLUGINS:=/tests)); do $(1)/pytest -n 2 $$tests; done
 endef
 
 test: $(INSTALLED)

@@ -29,7 +29,8 @@ _RUNGS = 6
 _HALVINGS = 9
 _ENTRIES_PER_TABLE = 3
 _CELLS_PER_SCENARIO = 30_000
-_LEAST_SCENARIOS = 100
+_USUAL_SCENARIOS = 100
+_LEAST_SCENARIOS = 20
 _SHRINKING_BUDGET = 400_000
 _QUANTILES_PER_PERTURBATION = 10
 
@@ -111,7 +112,9 @@ class Search:
         limit = bench.judge.limit(scenario.horizon)
         # However small the budget, it is spread over many kinds of table.
         per_entry = 1 if bench.domain is Domain.BINARY else 4 * _RUNGS
-        affordable = self._budget // (_LEAST_SCENARIOS * _ENTRIES_PER_TABLE * per_entry)
+        n_tables = self._budget // (_ENTRIES_PER_TABLE * per_entry)
+        # With very few tables at once, the time goes on calling the engine.
+        affordable = max(n_tables // _USUAL_SCENARIOS, min(n_tables // _LEAST_SCENARIOS, 12))
         count = max(1, min(affordable, _CELLS_PER_SCENARIO // (limit * bench.n_arms), 200))
         tables = scenario.tables(bench.domain, bench.landmarks, count, limit, bench.n_arms)
         seeds = rng.integers(1000, size=count)
