@@ -126,6 +126,12 @@ def test_a_total_below_single_pulls_is_refused(read):
         read(rows)
 
 
+def test_the_upper_row_of_a_header_may_stop_at_its_last_label(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(",A,,B\nday,users,orders,users,orders\n1,10,1,20,2\n2,10,3,20,4\n", "utf-8")
+    assert ab.read_log(path).pulls.tolist() == [20, 40]
+
+
 def test_an_arm_that_is_named_like_a_sum_is_kept(read):
     head = ["variant", "users", "conversions"]
     assert read([head, ["All", 50, 5], ["Some", 50, 5]]).labels == ("All", "Some")

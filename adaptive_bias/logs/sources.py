@@ -169,11 +169,12 @@ def _find_header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
 
 def _under_groups(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
     """Names from a header of two rows, in which an arm's label spans its columns."""
-    pairs = [(a.strip(), b.strip()) for a, b in zip(upper, lower, strict=False)]
+    padded = itertools.chain(upper, itertools.repeat(""))
+    pairs = [(a.strip(), b.strip()) for a, b in zip(padded, lower, strict=False)]
     repeated = {name for _, name in pairs if name and sum(name == b for _, b in pairs) > 1}
     starts = {name for group, name in pairs if group and name in repeated}
     # Unless each label is over the first of its columns, it is unclear which those are.
-    if len(pairs) < len(lower) or starts != {next((b for _, b in pairs if b in repeated), "")}:
+    if starts != {next((b for _, b in pairs if b in repeated), "")}:
         return None
     labels = [label for label, _ in pairs]
     groups: Iterator[str] = itertools.accumulate(labels, lambda left, own: own or left)
