@@ -23,7 +23,7 @@ RUNS = 100_000
 MEANS = np.array([1.0, 2.0, 3.0])
 
 
-def against_hand(workload, runs=RUNS):
+def against_hand(workload, runs=RUNS, repeats=5):
     """Nanoseconds for each pull, by hand (or None) and by `simulate`."""
     experiment, rng = workload.experiment, np.random.default_rng(0)
     ours = partial(experiment.simulate, workload.arms, runs, rng=0, workers=1)
@@ -37,22 +37,22 @@ def against_hand(workload, runs=RUNS):
     by_hand = partial(workload.by_hand, rng, means, horizon, int(share * runs))
     hand_pulls = by_hand()[1]
     assert math.isclose(hand_pulls / share, pulls, rel_tol=0.05), "not the same experiment"
-    theirs, mine = best_seconds(by_hand, ours)
+    theirs, mine = best_seconds(by_hand, ours, repeats=repeats)
     return theirs * 1e9 / hand_pulls, mine * 1e9 / pulls
 
 
-def _compare(title, cases):
+def _compare(title, cases, repeats=5):
     heading(title, "Hand loop, ns a pull", "`simulate`", "Times as fast")
     for workload in cases:
         integrates = isinstance(
             workload.experiment.sampler, ab.ProbabilityOfBest | ab.ExplorationSampling
         )
-        theirs, ours = against_hand(workload, 1000 if integrates else RUNS)
+        theirs, ours = against_hand(workload, 1000 if integrates else RUNS, repeats)
         row(workload.name, theirs, ours, theirs and theirs / ours)
 
 
 def headlines():
-    _compare("Design", workloads.headlines())
+    _compare("Design", workloads.headlines(), repeats=15)
 
 
 def rules():
