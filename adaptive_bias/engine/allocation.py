@@ -30,7 +30,7 @@ def _flat(size: int, dtype: type) -> NDArray[Any]:
 
 
 def _aligned(size: int, dtype: type) -> NDArray[Any]:
-    """`_flat`, from the start of a cache line. A vector that spans two costs twice as much."""
+    """`_flat`, from the start of a cache line. A vector that spans two is slower to read."""
     spare = _flat(size + _CACHE_LINE, dtype)
     start = -address_of(spare) % _CACHE_LINE // spare.itemsize
     return spare[start : start + max(size, 1)]

@@ -7,9 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import (
-    intrinsic,
-)
+from numba.extending import intrinsic
 
 from adaptive_bias import compilable
 from adaptive_bias.compilable import FEW_REALS

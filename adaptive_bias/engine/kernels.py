@@ -139,8 +139,8 @@ def _fill_index(
 def index(blocks: Any, rules: Any, t: int, active: int, after_pull: int) -> int:
     """Compute `IndexSampler.index` for every arm, or count a pull and update only its arm's."""
     block, rule = record(blocks, 0), record(rules, 0)
-    undefined = False
     if after_pull:
+        undefined = False
         # In one loop, the counting hides behind the index's division.
         for lane in range(active):
             count_pull(block, lane)

@@ -75,7 +75,7 @@ def record_of(instance: object, names: Iterable[str]) -> Record:
 
 
 def record_like(model: Record, instance: object) -> Record | None:
-    """`record_of`, ten times sooner, for an object known to have the same code as the model's.
+    """`record_of` with no search of the code, for an object known to share the model's.
 
     None if its numbers and arrays are of other types.
     """

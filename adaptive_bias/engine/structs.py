@@ -111,7 +111,7 @@ def records_at(struct: Any) -> Any:
 class BlockType(types.Type):
     """A `Block`, as the address of a copy on the stack, which LLVM dissolves after inlining.
 
-    As a `StructType`, its many members would take a third of every compile.
+    As a `StructType`, its many members would be copied at every call, which slows each compile.
     """
 
     def __init__(self) -> None:

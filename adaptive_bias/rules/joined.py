@@ -72,8 +72,24 @@ def _check_single(name: str, rule: object) -> object:
     return rule
 
 
+class StopWrapper(StoppingRule):
+    """A stopping rule round another, which drops arms and rejects as that one does."""
+
+    __slots__ = ()
+
+    rule: StoppingRule
+
+    @property
+    def drops_arms(self) -> bool:  # type: ignore[override]
+        return self.rule.drops_arms
+
+    @property
+    def rejects(self) -> bool:  # type: ignore[override]
+        return self.rule.rejects
+
+
 @attrs.frozen
-class AfterPulls(StoppingRule):
+class AfterPulls(StopWrapper):
     """Follows ``rule`` once every arm has ``pulls`` pulls. Write ``rule.after_pulls(pulls)``."""
 
     rule: StoppingRule = attrs.field(validator=checked(_check_single))
@@ -93,14 +109,6 @@ class AfterPulls(StoppingRule):
     @property
     def domain(self) -> Domain:  # type: ignore[override]
         return self.rule.domain
-
-    @property
-    def drops_arms(self) -> bool:  # type: ignore[override]
-        return self.rule.drops_arms
-
-    @property
-    def rejects(self) -> bool:  # type: ignore[override]
-        return self.rule.rejects
 
     @property
     def seeks_high_rewards(self) -> bool:  # type: ignore[override]

@@ -11,7 +11,7 @@ from adaptive_bias.errors import InputError
 from adaptive_bias.randomness import Random
 from adaptive_bias.rules.base import Chooser, Rule, Sampler, StoppingRule
 from adaptive_bias.rules.history import ArmStats, History
-from adaptive_bias.rules.joined import FirstOf
+from adaptive_bias.rules.joined import FirstOf, StopWrapper
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.shortcuts import IndexSampler, WeightedSampler
 from adaptive_bias.rules.stopping.looks import Ending
@@ -116,18 +116,10 @@ class MirroredSampler(Mirror, Sampler):  # type: ignore[override]
 
 
 @attrs.frozen
-class MirroredStop(Mirror, StoppingRule):  # type: ignore[override]
+class MirroredStop(Mirror, StopWrapper):  # type: ignore[override]
     """A test that an arm is better."""
 
     rule: StoppingRule
-
-    @property
-    def drops_arms(self) -> bool:  # type: ignore[override]
-        return self.rule.drops_arms
-
-    @property
-    def rejects(self) -> bool:  # type: ignore[override]
-        return self.rule.rejects
 
     def should_stop(self, history: History, random: Random) -> bool:
         return self.rule.should_stop(MirrorView(history, self._ceiling), random)

@@ -12,6 +12,9 @@ from adaptive_bias.rules.history import History
 from adaptive_bias.rules.monotonicity import Monotonicity
 from adaptive_bias.rules.shortcuts import WeightedSampler
 
+# What each arm keeps in the scratch array. One more number ends it: the exponent of a share of 1.
+_EXPONENT, _CREDITED, _CHANCE, _SHARE, _WIDTH = range(5)
+
 
 @attrs.frozen
 class EXP3(WeightedSampler):
@@ -27,30 +30,31 @@ class EXP3(WeightedSampler):
     domain = Domain.UNIT
 
     def scratch_size(self, n_arms: int) -> int:
-        return 4 * n_arms + 1
+        return _WIDTH * n_arms + 1
 
     def weigh(self, history: History, weights: NDArray[np.float64]) -> None:
         n_arms, state = history.n_arms, history.scratch
-        floor, base, total = self.gamma / n_arms, 4 * n_arms, 0.0
+        floor, base, total = self.gamma / n_arms, _WIDTH * n_arms, 0.0
         for arm in range(n_arms):
-            exponent, credited, chance, share = 4 * arm, 4 * arm + 1, 4 * arm + 2, 4 * arm + 3
+            at = _WIDTH * arm
             # The growth of the total is the latest reward, and needs no stored path.
-            gain = history.total(arm) - state[credited]
-            if gain > 0 or state[chance] == 0:
-                state[exponent] += floor * gain / (state[chance] or 1 / n_arms)
-                state[credited] = history.total(arm)
-                state[share] = math.exp(min(state[exponent] - state[base], 600.0))
-            total += state[share]
+            gain = history.total(arm) - state[at + _CREDITED]
+            if gain > 0 or state[at + _CHANCE] == 0:
+                state[at + _EXPONENT] += floor * gain / (state[at + _CHANCE] or 1 / n_arms)
+                state[at + _CREDITED] = history.total(arm)
+                state[at + _SHARE] = math.exp(min(state[at + _EXPONENT] - state[base], 600.0))
+            total += state[at + _SHARE]
         if total > 1e100:  # Rarely, every share is worked out afresh, so that none overflows.
             total = 0.0
-            for arm in range(n_arms):
-                state[base] = max(state[base], state[4 * arm])
-            for arm in range(n_arms):
-                state[4 * arm + 3] = math.exp(state[4 * arm] - state[base])
-                total += state[4 * arm + 3]
+            for at in range(0, base, _WIDTH):
+                state[base] = max(state[base], state[at + _EXPONENT])
+            for at in range(0, base, _WIDTH):
+                state[at + _SHARE] = math.exp(state[at + _EXPONENT] - state[base])
+                total += state[at + _SHARE]
         scale = (1 - self.gamma) / total
         for arm in range(n_arms):
-            weights[arm] = state[4 * arm + 2] = scale * state[4 * arm + 3] + floor
+            at = _WIDTH * arm
+            weights[arm] = state[at + _CHANCE] = scale * state[at + _SHARE] + floor
 
     def monotonicity(self, arm: int, n_arms: int) -> Monotonicity:
         if self.gamma == 1:
